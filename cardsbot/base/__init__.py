@@ -1,0 +1,1 @@
+"""What every other part needs: errors, safe writing, the cache, compiling and random streams."""

@@ -1,0 +1,66 @@
+"""The user's cache of solved policies and compiled code.
+
+An entry is named by a hash of all that it depends on, and ends in a checksum of its name and
+content. One that is missing, damaged or cannot be written only costs the time to make it again.
+"""
+
+import functools
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from cardsbot.base.files import replacing
+
+_SEAL = hashlib.sha256().digest_size
+
+
+def folder() -> Path | None:
+    """Return the cache folder, or None if `CARDSBOT_CACHE` is `off`."""
+    chosen = os.environ.get("CARDSBOT_CACHE", "")
+    if chosen.lower() == "off":
+        return None
+    return Path(chosen).expanduser() if chosen else platformdirs.user_cache_path("cardsbot")
+
+
+def digest(*parts: object) -> str:
+    """Hash values by their `repr`, which is exact for bytes, text and Python's numbers."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+@functools.cache
+def source_digest() -> str:
+    """Hash the package's code, so that no entry outlives the code that made it."""
+    package = Path(__file__).parents[1]
+    return digest(*(path.read_bytes() for path in sorted(package.rglob("*.py"))))
+
+
+def _seal(name: str, content: bytes) -> bytes:
+    checksum = hashlib.sha256(name.encode())
+    checksum.update(content)
+    return checksum.digest()
+
+
+def load(name: str) -> bytes | None:
+    """Return an entry's content, if it is there and intact."""
+    if (root := folder()) is None:
+        return None
+    try:
+        stored = (root / name).read_bytes()
+    except OSError:
+        return None
+    content = stored[:-_SEAL]
+    return content if stored[-_SEAL:] == _seal(name, content) else None
+
+
+def store(name: str, content: bytes) -> None:
+    """Save an entry, if the folder allows it."""
+    if (root := folder()) is None:
+        return
+    with suppress(OSError):
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        with replacing(root / name) as file:
+            file.write(content)
+            file.write(_seal(name, content))

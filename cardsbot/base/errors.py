@@ -1,0 +1,27 @@
+"""The one error that bad input raises, and checks that many callers share."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that says what is wrong and what would be right."""
+
+
+def one_of(what: str, value: object, choices: Collection[str]) -> str:
+    """Return the choice that `value` names, in any letter case."""
+    name = str(value).strip().lower()
+    if name not in choices:
+        raise InputError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
+    return name
+
+
+def whole_number(what: str, value: object, least: int, most: int | None = None) -> int:
+    """Return `value` as an int, if it is a whole number within the limits."""
+    if isinstance(value, Integral) and not isinstance(value, bool):
+        number = int(value)
+        if number >= least and (most is None or number <= most):
+            return number
+    wanted = f"of {least:,} or more" if most is None else f"from {least:,} to {most:,}"
+    shown = repr(value) if isinstance(value, str) else value
+    raise InputError(f"{what} must be a whole number {wanted}, not {shown}")

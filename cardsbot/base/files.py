@@ -1,0 +1,40 @@
+"""Reading users' text files, and writing files so that nobody sees half of one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from cardsbot.base.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+
+def read_text(path: FilePath, limit: int) -> str:
+    """Return a UTF-8 file of at most `limit` characters, with its line ends as newlines."""
+    try:
+        with Path(path).open(encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    if len(text) > limit:
+        raise InputError(f"{path}: too large; the limit is {limit:,} characters")
+    return text
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """Yield a new file that takes the place of `path` once it is whole."""
+    target = Path(path)
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,198 @@
+"""A discrete POMDP, checked once.
+
+In state s, action a earns R[a, s] and leads to state s' with probability T[a][s, s']. The agent
+then observes z with probability O[a][s', z]. It maximises the expected sum of discounted rewards.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from cardsbot.base.errors import InputError, whole_number
+
+MAX_STATES = 2_000_000
+MAX_ACTIONS = 10_000
+MAX_OBSERVATIONS = 1_000_000
+MAX_PAIRS = 20_000_000
+"""The most states times actions."""
+MAX_ENTRIES = 100_000_000
+"""The most nonzero probabilities in T, and in O."""
+MAX_DISCOUNT = 0.999999
+MAX_REWARD = 1e20
+ROUNDING = 0.011
+"""How far from 1 a row may sum and be renormalised: three times 0.33 is taken as thirds."""
+
+
+def check_size(states: int, actions: int, observations: int) -> None:
+    """Refuse a model that is empty or past the limits."""
+    whole_number("the number of states", states, 1, MAX_STATES)
+    whole_number("the number of actions", actions, 1, MAX_ACTIONS)
+    whole_number("the number of observations", observations, 1, MAX_OBSERVATIONS)
+    if states * actions > MAX_PAIRS:
+        raise InputError(
+            f"{states:,} states times {actions:,} actions is past the limit of {MAX_PAIRS:,}"
+        )
+
+
+def check_discount(discount: object) -> float:
+    """Return a discount that keeps every value finite."""
+    if not isinstance(discount, Real) or not 0 <= float(discount) <= MAX_DISCOUNT:
+        raise InputError(f"the discount must be from 0 to {MAX_DISCOUNT}, not {discount}")
+    return float(discount)
+
+
+class RowError(InputError):
+    """A row of T or O that is no distribution. A file's reader can tell its line from this."""
+
+    def __init__(self, message: str, table: str = "", action: int = 0, state: int = 0) -> None:
+        super().__init__(message)
+        self.table, self.action, self.state = table, action, state
+
+
+class Model:
+    """A POMDP with S states, A actions and Z observations. Its arrays are read-only copies.
+
+    Args:
+        transitions: A matrices of S x S, dense or sparse; `[a][s, t]` is Pr(t | s, a).
+        observations: A matrices of S x Z; `[a][t, z]` is Pr(z | a led to t).
+        rewards: A x S; `[a, s]` is the expected reward for taking a in s.
+        discount: From 0 to `MAX_DISCOUNT`.
+        start: The first belief; uniform by default.
+        state_names, action_names, observation_names: By default the numbers, from "0".
+        costs: The `rewards` given are costs, to be minimised. The attribute `rewards` then
+            holds their negatives, and results are reported as costs.
+    """
+
+    def __init__(
+        self,
+        transitions: Any,
+        observations: Any,
+        rewards: ArrayLike,
+        discount: float,
+        start: ArrayLike | None = None,
+        *,
+        state_names: Sequence[str] | None = None,
+        action_names: Sequence[str] | None = None,
+        observation_names: Sequence[str] | None = None,
+        costs: bool = False,
+    ) -> None:
+        self.transitions = _matrices("transitions", transitions)
+        self.observations = _matrices("observations", observations)
+        self.n_actions = len(self.transitions)
+        self.n_states: int = self.transitions[0].shape[0]
+        self.n_observations: int = self.observations[0].shape[1]
+        check_size(self.n_states, self.n_actions, self.n_observations)
+        self.state_names = _names("state", state_names, self.n_states)
+        self.action_names = _names("action", action_names, self.n_actions)
+        self.observation_names = _names("observation", observation_names, self.n_observations)
+        self.discount = check_discount(discount)
+        self.costs = bool(costs)
+        self._normalise("transitions", self.transitions, self.n_states)
+        self._normalise("observations", self.observations, self.n_observations)
+        self.rewards = self._rewards(rewards)
+        uniform = np.full(self.n_states, 1 / self.n_states)
+        self.start = as_belief(uniform if start is None else start, self.n_states, "start")
+        self.rewards.flags.writeable = self.start.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return (
+            f"<Model: {self.n_states:,} states, {self.n_actions:,} actions, "
+            f"{self.n_observations:,} observations, discount {self.discount}>"
+        )
+
+    def _where(self, action: int, state: int) -> str:
+        return f"action {self.action_names[action]}, state {self.state_names[state]}"
+
+    def _normalise(self, table: str, matrices: Sequence[Any], columns: int) -> None:
+        if len(matrices) != self.n_actions:
+            raise InputError(
+                f"{table} has {len(matrices)} matrices; it needs one an action, {self.n_actions}"
+            )
+        for action, matrix in enumerate(matrices):
+            if matrix.shape != (self.n_states, columns):
+                raise InputError(
+                    f"{table} for action {self.action_names[action]} have shape {matrix.shape}; "
+                    f"they need {(self.n_states, columns)}"
+                )
+            sums = matrix @ np.ones(columns)
+            if (bad := np.flatnonzero(~(matrix.data >= 0))).size:
+                state = int(np.searchsorted(matrix.indptr, bad[0], side="right")) - 1
+                fault = f"include {matrix.data[bad[0]]:g}; probabilities must be from 0 to 1"
+            elif (bad := np.flatnonzero(abs(sums - 1) > ROUNDING)).size:
+                state = int(bad[0])
+                fault = f"sum to {sums[state]:.6g}; they must sum to 1"
+            else:
+                matrix.data /= np.repeat(sums, np.diff(matrix.indptr))
+                matrix.data.flags.writeable = False
+                continue
+            message = f"{table} for {self._where(action, state)} {fault}"
+            raise RowError(message, table, action, state)
+
+    def _rewards(self, rewards: ArrayLike) -> np.ndarray:
+        table = _numbers("rewards", rewards)
+        if table.shape != (self.n_actions, self.n_states):
+            raise InputError(
+                f"rewards have shape {table.shape}; "
+                f"they need actions x states, {(self.n_actions, self.n_states)}"
+            )
+        if (bad := np.argwhere(~(abs(table) <= MAX_REWARD))).size:
+            action, state = bad[0]
+            raise InputError(
+                f"the reward for {self._where(action, state)} is {table[action, state]}; "
+                f"it must be a number of size {MAX_REWARD:g} or less"
+            )
+        return 0.0 - table if self.costs else table
+
+
+def as_belief(belief: ArrayLike, states: int, what: str = "a belief") -> np.ndarray:
+    """Return a checked copy of a distribution over states, with any rounding removed."""
+    array = _numbers(what, belief)
+    if array.shape != (states,):
+        raise InputError(f"{what} has shape {array.shape}; it needs one number a state, {states}")
+    if not array.min() >= 0:
+        raise InputError(f"{what} includes {array.min():g}; probabilities must be from 0 to 1")
+    if abs((total := array.sum()) - 1) > ROUNDING:
+        raise InputError(f"{what} sums to {total:.6g}; it must sum to 1")
+    return array / total
+
+
+def _numbers(what: str, values: Any) -> np.ndarray:
+    try:
+        dense = values.toarray() if sparse.issparse(values) else values
+        return np.array(dense, dtype=np.float64, order="C")
+    except (TypeError, ValueError):
+        raise InputError(f"{what} must be an array of numbers") from None
+
+
+def _matrices(table: str, given: Any) -> tuple[Any, ...]:
+    wanted = f"{table} must be a list of matrices of numbers, one an action"
+    try:
+        matrices = tuple(
+            sparse.csr_array(m if sparse.issparse(m) else np.asarray(m), dtype=float, copy=True)
+            for m in given
+        )
+    except (TypeError, ValueError):
+        raise InputError(wanted) from None
+    if not matrices or any(matrix.ndim != 2 for matrix in matrices):
+        raise InputError(wanted)
+    for matrix in matrices:
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    if (entries := sum(matrix.nnz for matrix in matrices)) > MAX_ENTRIES:
+        raise InputError(f"{table} have {entries:,} entries; the limit is {MAX_ENTRIES:,}")
+    return matrices
+
+
+def _names(kind: str, given: Sequence[str] | None, count: int) -> tuple[str, ...]:
+    names = tuple(map(str, range(count) if given is None else given))
+    if len(names) != count:
+        raise InputError(f"there are {len(names)} {kind} names for {count} {kind}s")
+    if len(set(names)) != count:
+        [(twice, _)] = Counter(names).most_common(1)
+        raise InputError(f"two {kind}s are named {twice}; each needs a name of its own")
+    return names
