@@ -18,7 +18,7 @@ def one_of(what: str, value: object, choices: Collection[str]) -> str:
 
 def whole_number(what: str, value: object, least: int, most: int | None = None) -> int:
     """Return `value` as an int, if it is a whole number within the limits."""
-    if isinstance(value, Integral) and not isinstance(value, bool):
+    if type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool)):
         number = int(value)
         if number >= least and (most is None or number <= most):
             return number

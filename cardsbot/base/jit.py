@@ -1,57 +1,96 @@
 """Compiling with Numba, into the user's cache.
 
 `cache=True` will not do: it misses edits to a callee in another file, raises where no folder is
-writable, and runs whatever a damaged file holds.
+writable, and unpickles whatever a damaged file holds.
 """
 
+import io
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, compiler, serialize
+import numpy as np
+from numba.core import caching, compiler, environment, funcdesc, types
 
 from cardsbot.base import cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
 
-class _CheckedCache(caching.NullCache):
-    """Keeps what Numba would cache, in Numba's own form, as entries of our checked cache."""
+
+class _MachineCodeCache(caching.NullCache):
+    """Keeps a kernel's machine code and symbol names as an entry of our checked cache."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = f"{function.__module__}.{function.__qualname__}"
+        self._module, self._name = function.__module__, function.__qualname__
 
-    def _entry(self, signature: Any, codegen: Any) -> str:
+    def _entry(self, arguments: Any, codegen: Any) -> str:
         build = cache.digest(cache.source_digest(), numba.__version__, sys.version)
-        variant = cache.digest(str(signature), codegen.magic_tuple(), numba.config.BOUNDSCHECK)
-        return f"code/{build}/{self._function}-{variant[:16]}"
+        variant = cache.digest(str(arguments), codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        return f"code/{build}/{self._module}.{self._name}-{variant[:16]}"
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        content = cache.load(self._entry(signature, context.codegen()))
+    def save_overload(self, arguments: Any, result: Any) -> None:
+        _, _, code = result.library.serialize_using_object_code()
+        returns = types.unliteral(result.signature.return_type)
+        names = [result.fndesc.mangled_name, result.fndesc.env_name, str(returns)]
+        content = io.BytesIO()
+        np.savez(content, names, *(np.frombuffer(part, np.uint8) for part in code))
+        cache.store(self._entry(arguments, result.codegen), content.getvalue())
+
+    def load_overload(self, arguments: Any, context: Any) -> Any:
+        content = cache.load(self._entry(arguments, context.codegen()))
         if content is None:
             return None
-        return compiler.CompileResult._rebuild(context, *serialize.loads(content))
+        names, *code = np.load(io.BytesIO(content)).values()
+        symbol, env_name, returns = names.tolist()
+        signature = _RESULTS[returns](*arguments)
+        described = funcdesc.FunctionDescriptor(
+            native=True,
+            modname=self._module,
+            qualname=self._name,
+            unique_name=self._name,
+            doc="",
+            typemap=None,
+            restype=signature.return_type,
+            calltypes=None,
+            args=(),
+            kws=(),
+            mangler=lambda *_, **__: symbol,
+            argtypes=signature.args,
+            env_name=env_name,
+        )
+        return compiler.CompileResult._rebuild(
+            context,
+            libdata=(self._name, "object", tuple(part.tobytes() for part in code)),
+            fndesc=described,
+            env=environment.Environment.from_fndesc(described),
+            signature=signature,
+            objectmode=False,
+            lifted=(),
+            typeann="",
+            reload_init=[],
+            referenced_envs=(),
+        )
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        cache.store(self._entry(signature, result.codegen), serialize.dumps(result._reduce()))
 
-
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use. It releases the interpreter's lock.
 
-    Kernels cannot allocate: they fill their caller's arrays. That spares them reference counts,
-    and much of the time to compile and load. Arithmetic is never reordered, so that results do
-    not depend on the processor.
+    A kernel returns one bool, int or float at most, and cannot allocate: it fills its caller's
+    arrays. That spares it reference counts, and much of the time to compile and load. Arithmetic
+    is never reordered, so results do not depend on the width of the processor's vectors.
     """
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
-    compiled._cache = _CheckedCache(function)
+    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    if not numba.config.DISABLE_JIT:
+        compiled._cache = _MachineCodeCache(function)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that only kernels call, as part of them."""
+    """Compile a function that kernels call, as part of them."""
     return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
