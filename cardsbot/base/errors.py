@@ -1,7 +1,8 @@
 """The one error that bad input raises, and checks that many callers share."""
 
+import math
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -25,3 +26,22 @@ def whole_number(what: str, value: object, least: int, most: int | None = None) 
     wanted = f"of {least:,} or more" if most is None else f"from {least:,} to {most:,}"
     shown = repr(value) if isinstance(value, str) else value
     raise InputError(f"{what} must be a whole number {wanted}, not {shown}")
+
+
+def real_number(
+    what: str,
+    value: object,
+    *,
+    above: float = -math.inf,
+    least: float = -math.inf,
+    most: float = math.inf,
+) -> float:
+    """Return `value` as a float, if it is a number within the limits."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if above < number and least <= number <= most:
+            return number
+    limits = [f"above {above:g}" if above >= least else f"of {least:g} or more"]
+    limits += [f"at most {most:g}"] * (most < math.inf)
+    shown = repr(value) if isinstance(value, str) else value
+    raise InputError(f"{what} must be a number {' and '.join(limits)}, not {shown}")

@@ -5,23 +5,29 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from cardsbot.base.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
 
-def read_text(path: FilePath, limit: int) -> str:
-    """Return a UTF-8 file of at most `limit` characters, with its line ends as newlines."""
+@contextmanager
+def reading(path: FilePath) -> Iterator[TextIO]:
+    """Yield a UTF-8 file, with its line ends as newlines."""
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(limit + 1)
+            yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def read_text(path: FilePath, limit: int) -> str:
+    """Return all of a text file that has at most `limit` characters."""
+    with reading(path) as file:
+        text = file.read(limit + 1)
     if len(text) > limit:
         raise InputError(f"{path}: too large; the limit is {limit:,} characters")
     return text
@@ -38,3 +44,13 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[BinaryIO]:
+    """As `replacing`, for a path that the user gave."""
+    try:
+        with replacing(path) as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

@@ -4,6 +4,7 @@
 writable, and unpickles whatever a damaged file holds.
 """
 
+import functools
 import io
 import sys
 from collections.abc import Callable
@@ -26,9 +27,9 @@ class _MachineCodeCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         self._module, self._name = function.__module__, function.__qualname__
 
-    def _entry(self, arguments: Any, codegen: Any) -> str:
+    def _entry(self, arguments: Any, target: Any) -> str:
         build = cache.digest(cache.source_digest(), numba.__version__, sys.version)
-        variant = cache.digest(str(arguments), codegen.magic_tuple(), numba.config.BOUNDSCHECK)
+        variant = cache.digest(str(arguments), target.magic_tuple(), numba.config.BOUNDSCHECK)
         return f"code/{build}/{self._module}.{self._name}-{variant[:16]}"
 
     def save_overload(self, arguments: Any, result: Any) -> None:
@@ -75,7 +76,8 @@ class _MachineCodeCache(caching.NullCache):
         )
 
 
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_VERSIONS: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -85,12 +87,38 @@ def kernel(function: Function) -> Function:
     arrays. That spares it reference counts, and much of the time to compile and load. Arithmetic
     is never reordered, so results do not depend on the width of the processor's vectors.
     """
-    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    function = getattr(function, "py_func", function)
+    compiled = numba.njit(function, nogil=True, **_OPTIONS)
     if not numba.config.DISABLE_JIT:
         compiled._cache = _MachineCodeCache(function)
     return cast(Function, compiled)
 
 
 def helper(function: Function) -> Function:
-    """Compile a function that kernels call, as part of them."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    """Compile a function that only kernels may call, as part of them. `kernel` takes one too."""
+    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def by_type(function: Function) -> Function:
+    """Declare a helper that each kind of named tuple, as first argument, has its own code for.
+
+    The choice is made when compiling, so a kernel holds only the code for the kinds it is given.
+    """
+    versions = _VERSIONS[function] = {}
+
+    @functools.wraps(function)
+    def choose(first: Any, *_: Any) -> Any:
+        return versions[first.instance_class]
+
+    numba.extending.overload(function, jit_options=_OPTIONS, strict=False)(choose)
+    return function
+
+
+def implements(declared: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
+    """Give a `by_type` helper its code for one kind of named tuple."""
+
+    def register(function: Function) -> Function:
+        _VERSIONS[declared][kind] = function
+        return function
+
+    return register

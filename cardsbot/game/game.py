@@ -115,14 +115,13 @@ class Game:
 
     # Meanings
 
-    @cached_property
-    def likelihood(self) -> np.ndarray:
+    def likelihood(self, noise: float = NOISE) -> np.ndarray:
         """`[m, p]` is a literal listener's Pr(message m | place p)."""
         total, even = self.meanings.sum(axis=0), 1 / len(self.messages)
         share = np.divide(
             self.meanings, total, out=np.full_like(self.meanings, even), where=total > 0
         )
-        return read_only((1 - NOISE) * share + NOISE * even)
+        return (1 - noise) * share + noise * even
 
     def is_true(self, meaning: str | int, place: int) -> bool:
         """Whether a meaning gives a place more than an even share."""

@@ -169,13 +169,18 @@ def _numbers(what: str, values: Any) -> np.ndarray:
         raise InputError(f"{what} must be an array of numbers") from None
 
 
+def compact(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Give a matrix 32-bit indices, which save memory and keep kernels to one compiled form."""
+    matrix.indices = matrix.indices.astype(np.int32, copy=False)
+    matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
+    return matrix
+
+
 def _matrices(table: str, given: Any) -> tuple[Any, ...]:
     wanted = f"{table} must be a list of matrices of numbers, one an action"
     try:
-        matrices = tuple(
-            sparse.csr_array(m if sparse.issparse(m) else np.asarray(m), dtype=float, copy=True)
-            for m in given
-        )
+        arrays = (m if sparse.issparse(m) else np.asarray(m) for m in given)
+        matrices = tuple(compact(sparse.csr_array(m, dtype=float, copy=True)) for m in arrays)
     except (TypeError, ValueError):
         raise InputError(wanted) from None
     if not matrices or any(matrix.ndim != 2 for matrix in matrices):

@@ -1,0 +1,155 @@
+"""Following a solved policy: the belief update, and the choice of the best vector.
+
+The belief is over the hidden part of a state, numbered `card * H + partner's state`. A decision
+depends only on the seat's history, and few histories ever arise, so decisions are remembered by
+a hash of it. A slot notes its observations, and only works through them when the hash is new.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cardsbot.agents.beliefs import keep_floor
+from cardsbot.agents.compiled import decide, start
+from cardsbot.base.jit import helper, implements, kernel
+from cardsbot.base.streams import draw
+from cardsbot.solvers.table import Scan, Table, best, make_scan
+
+_HISTORY, _LAST_ACTION, _WAITING, _NOTES = range(4)
+_MOST_NOTES = 60
+_REMEMBERED = 2**20
+_BITS = 10
+_FIELD = 2**_BITS - 1
+_NO_ACTION = _FIELD
+_NEGLIGIBLE = 1e-60
+
+
+class Solved(NamedTuple):
+    """All that a bot keeps from solving. It is the same in every game."""
+
+    shelves: np.ndarray
+    regrets: np.ndarray
+    actions: np.ndarray
+    """The three arrays of a `Table`, with a block for each thing that the bot can see."""
+    prior: np.ndarray
+    """`[card, h]` is how likely the partner is to start in h."""
+    begin: np.ndarray
+    after: np.ndarray
+    chance: np.ndarray
+    """The partner's turns as one sparse matrix: silence, then each message, stacked."""
+    hearing: np.ndarray
+    """`[m, hidden]` is the likelihood of hearing "the card is at m"."""
+    parts: np.ndarray
+
+
+class Follower(NamedTuple):
+    solved: Solved
+    decisions: np.ndarray
+    """A hash table that overwrites. Each entry is a history's hash with the action in its low bits."""
+    memory: np.ndarray
+    beliefs: np.ndarray
+    at: np.ndarray
+    p: np.ndarray
+    scan: Scan
+
+
+def no_decisions() -> np.ndarray:
+    return np.zeros(_REMEMBERED, np.int64)
+
+
+def make_follower(solved: Solved, decisions: np.ndarray, slots: int) -> Follower:
+    hidden = solved.prior.size
+    return Follower(
+        solved,
+        decisions,
+        np.zeros((slots, _NOTES + _MOST_NOTES), np.int64),
+        np.zeros((slots, hidden)),
+        np.zeros(hidden, np.uint32),
+        np.zeros(hidden),
+        make_scan(hidden),
+    )
+
+
+@implements(start, Follower)
+def _start(brain: Follower, slot: int, key: int) -> None:
+    memory = brain.memory[slot]
+    memory[_HISTORY], memory[_LAST_ACTION], memory[_WAITING] = 0, _NO_ACTION, 0
+
+
+@implements(decide, Follower)
+def _decide(brain: Follower, slot: int, place: int, card_here: int, heard: int, turn: int) -> int:
+    memory = brain.memory[slot]
+    if memory[_WAITING] == _MOST_NOTES:
+        _catch_up(brain, slot)
+    note = ((memory[_LAST_ACTION] << _BITS | place) << _BITS | card_here) << _BITS | heard
+    memory[_NOTES + memory[_WAITING]] = note
+    memory[_WAITING] += 1
+    history = memory[_HISTORY] = draw(memory[_HISTORY], note)
+    entry = brain.decisions[history % _REMEMBERED]
+    if entry >> _BITS != history >> _BITS:
+        _catch_up(brain, slot)
+        entry = history >> _BITS << _BITS | _choose(brain, slot, place, card_here)
+        brain.decisions[history % _REMEMBERED] = entry
+    memory[_LAST_ACTION] = entry & _FIELD
+    return entry & _FIELD
+
+
+@helper
+def _choose(brain: Follower, slot: int, place: int, card_here: int) -> int:
+    solved, belief, count = brain.solved, brain.beliefs[slot], 0
+    places, h = solved.prior.shape
+    for state, weight in enumerate(belief[place * h : (place + 1) * h] if card_here else belief):
+        brain.at[count], brain.p[count] = state, weight
+        count += weight > 0
+    table = Table(solved.shelves, solved.regrets, solved.actions)
+    seen = place + places * card_here
+    return solved.actions[best(table, seen, brain.at[:count], brain.p[:count], 0.0, brain.scan)]
+
+
+@helper
+def _catch_up(brain: Follower, slot: int) -> None:
+    memory = brain.memory[slot]
+    for note in memory[_NOTES : _NOTES + memory[_WAITING]]:
+        action, place = note >> 3 * _BITS, note >> 2 * _BITS & _FIELD
+        card_here, heard = note >> _BITS & _FIELD, note & _FIELD
+        _update(brain.solved, brain.beliefs[slot], brain.p, action, place, card_here, heard)
+    memory[_WAITING] = 0
+
+
+catch_up = kernel(_catch_up)
+
+
+@helper
+def _update(
+    solved: Solved, belief: np.ndarray, spare: np.ndarray, action: int, place: int, card_here: int, heard: int
+) -> None:
+    """Bayes' rule for one turn."""
+    places, h = solved.prior.shape
+    for state in range(len(belief)):
+        spare[state], belief[state] = belief[state], 0.0
+    if action != _NO_ACTION:
+        begin = solved.begin[max(action - places, 0) * len(belief) :]
+        for state, weight in enumerate(spare):
+            if weight > _NEGLIGIBLE:
+                for i in range(begin[state], begin[state + 1]):
+                    belief[solved.after[i]] += weight * solved.chance[i]
+
+    for fallback in (False, True):
+        # On the first turn, and after what the model holds impossible, go back to the prior.
+        total = 0.0
+        for card in range(places):
+            row = belief[card * h : (card + 1) * h]
+            possible = card == place if card_here else card != place or action != 0
+            if fallback:
+                possible &= solved.parts[card] == solved.parts[place]
+            for k in range(h):
+                weight = solved.prior[card, k] if fallback else row[k]
+                if 0 < heard <= len(solved.hearing):
+                    weight *= solved.hearing[heard - 1, card * h + k]
+                # Were the partner at the card too, the game would be over.
+                won = card_here and k == h - 1 and h > 1
+                row[k] = weight if possible and not won else 0.0
+                total += row[k]
+        if total > 0:
+            break
+    keep_floor(belief, h)

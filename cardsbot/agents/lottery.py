@@ -1,0 +1,24 @@
+"""The brain of the baseline that draws every action by lot."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cardsbot.agents.compiled import decide, start
+from cardsbot.base.jit import implements
+from cardsbot.base.streams import draw
+
+
+class Lottery(NamedTuple):
+    n_actions: int
+    keys: np.ndarray
+
+
+@implements(start, Lottery)
+def _start(brain: Lottery, slot: int, key: int) -> None:
+    brain.keys[slot] = key
+
+
+@implements(decide, Lottery)
+def _decide(brain: Lottery, slot: int, place: int, card_here: int, heard: int, turn: int) -> int:
+    return draw(brain.keys[slot], turn) % brain.n_actions

@@ -1,0 +1,18 @@
+"""What an agent is."""
+
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+
+from cardsbot.game import Game, Observation
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """Any object with these two methods can play."""
+
+    def reset(self, game: Game, seat: int, rng: np.random.Generator) -> None:
+        """Get ready for a new game in seat 0 or 1. Draw any lots from `rng`."""
+
+    def act(self, observation: Observation) -> int:
+        """Return this turn's action, given `place`, `card_here`, `heard` and `turn`."""

@@ -1,0 +1,331 @@
+"""The lower bound: a growing set of plans, and its upkeep."""
+
+import numpy as np
+
+from cardsbot.base.jit import helper, kernel
+from cardsbot.solvers.iteration import Iteration
+from cardsbot.solvers.layout import Arranged, Layout, grown, spans
+from cardsbot.solvers.plans import (
+    CHOICE,
+    FULL,
+    LINKS,
+    N_BACKUPS,
+    N_ENTRIES,
+    N_MADE,
+    N_PLANS,
+    N_SLOTS,
+    USED,
+    VALUES,
+    Plans,
+    Space,
+    best_plan,
+    compose,
+    look_ahead,
+    open_plan,
+    shelve,
+    worth,
+)
+from cardsbot.solvers.policy import Group, Policy
+from cardsbot.solvers.relaxations import state_values
+from cardsbot.solvers.table import COUNT, SLOT, Table
+
+_SWEEPS = 60
+"""Evaluating a graph of plans may take this many sweeps, however large the model."""
+
+
+class Lower:
+    """Plans for a model, starting from the blind ones, which repeat one action for ever.
+
+    Args:
+        hopes: An upper bound on action values, by row.
+    """
+
+    def __init__(self, arranged: Arranged, hopes: np.ndarray, space: Space) -> None:
+        self.arranged, self.model = arranged, arranged.layout
+        self.plans = Plans(
+            np.zeros((1, 4), np.int64),
+            np.empty(0),
+            np.empty(0, np.float32),
+            np.empty(0, np.int32),
+            Table(np.zeros((len(arranged.sizes), 4), np.int64), np.empty(0), np.empty(0)),
+            np.zeros(6, np.int64),
+            state_values(arranged, hopes),
+            hopes,
+        )
+        self._make_room(len(self.model.block), len(self.model.rewards), len(self.model.target))
+        self._begin_blind(space)
+        self._root_plan = int(self._defaults[arranged.root_block])
+        self.value = -np.inf
+        self.measure(space)
+
+    def _begin_blind(self, space: Space) -> None:
+        model, plans, arranged = self.model, self.plans, self.arranged
+        blind = self._blind = len(model.block)
+        plans.tally[N_PLANS] = blind
+        plans.index[: blind + 1] = np.column_stack(
+            [np.arange(blind + 1), model.first_row, model.first_outcome, np.zeros(blind + 1, int)]
+        )
+        actions = np.repeat(arranged.action, np.diff(model.first_outcome))
+        plans.links[: len(actions)] = arranged.choice[model.target, actions]
+        vectors = plans.vectors[: len(model.rewards)]
+        vectors[:], plans.witnesses[: len(vectors)] = 0, 1
+        self._evaluate(0, 1e-9 * arranged.span, 10**8, space)
+        totals = np.add.reduceat(vectors, model.first_row[:-1])
+        self._defaults = np.lexsort((-totals, model.block))[model.first_choice[:-1]]
+        self._reshelve(np.arange(blind))
+
+    @property
+    def backups(self) -> int:
+        return int(self.plans.tally[N_BACKUPS])
+
+    @property
+    def made(self) -> int:
+        """How many plans backups have made."""
+        return int(self.plans.tally[N_MADE])
+
+    @property
+    def numbers(self) -> int:
+        """How many values and links the plans hold."""
+        return int(self.plans.index[self.plans.tally[N_PLANS], [VALUES, LINKS]].sum())
+
+    @property
+    def n_shelved(self) -> int:
+        return int(self.plans.table.shelves[:, COUNT].sum())
+
+    @property
+    def overgrown(self) -> bool:
+        return bool(self.plans.tally[FULL]) or self.n_shelved > 1.4 * self._pruned_to + 16
+
+    def shelved(self) -> np.ndarray:
+        table = self.plans.table
+        return table.labels[spans(table.shelves[:, SLOT], table.shelves[:, COUNT])]
+
+    def measure(self, space: Space) -> None:
+        """Bring `value`, the bound at the start, up to date."""
+        block, (at, p) = self.arranged.root_block, self.arranged.root
+        exact = space._replace(blur=0.0)
+        self._root_plan = _best_at_start(self.plans, block, at, p, self._root_plan, exact)
+        self.value = float((self._vector(self._root_plan)[at] * p).sum())
+
+    def prune(self, space: Space) -> None:
+        """Shelve only the plans that are best at some plan's witness, or were lately of use."""
+        _mark_best(self.model, self.plans, self.shelved(), space)
+        if not space.stop[0]:
+            self.keep_used()
+
+    def keep_used(self) -> None:
+        """Shelve only the plans marked as used, and free all that they do not lead to."""
+        shelved = self.shelved()
+        used = shelved[self.plans.index[shelved, USED] > 0]
+        chosen = np.unique(np.concatenate([np.arange(self._blind), used, [self._root_plan]]))
+        alive = self._closure(chosen)
+        renumbered = alive.cumsum() - 1
+        _compact(self.plans, alive, renumbered)
+        self._root_plan = int(renumbered[self._root_plan])
+        self._reshelve(renumbered[chosen])
+        count = int(self.plans.tally[N_PLANS])
+        self._make_room(count // 2, *self.plans.index[count, [VALUES, LINKS]] // 2)
+
+    def tie(self, work: int, space: Space) -> None:
+        """Link the shelved plans to each other, and shelve those that this improves.
+
+        Backups only ever put one step in front of an older plan. Closing the plans into loops
+        and evaluating the graph does the work of many sweeps when the discount is high.
+        """
+        shelved = self.shelved()
+        sizes = (self.plans.index[shelved + 1] - self.plans.index[shelved]).sum(axis=0)
+        self._make_room(len(shelved), *sizes[[VALUES, LINKS]])
+        plans, first = self.plans, int(self.plans.tally[N_PLANS])
+        twins = np.empty(first, np.int64)
+        twins[shelved] = first + np.arange(len(shelved))
+        if _copy_and_link(self.model, plans, shelved, twins, space):
+            self._evaluate(first, space.margin, work, space)
+            _shelve_improved(self.model, plans, shelved, twins, space)
+            self.measure(space)
+        else:
+            plans.tally[N_PLANS] = first
+
+    def policy(self, everywhere: bool) -> Policy:
+        """The plans that the start leads to, or with `everywhere` all the shelved ones too."""
+        model, arranged = self.model, self.arranged
+        wanted = self.shelved() if everywhere else self._defaults
+        kept = np.flatnonzero(self._closure(np.append(wanted, self._root_plan)))
+        kept = kept[model.block[self.plans.index[kept, CHOICE]].argsort(kind="stable")]
+        choices = self.plans.index[kept, CHOICE]
+        ends = np.bincount(model.block[choices]).cumsum()[:-1]
+        groups = [
+            Group(arranged.states_of(block), np.array([self._vector(p) for p in plans]), actions)
+            for block, (plans, actions) in enumerate(
+                zip(np.split(kept, ends), np.split(arranged.action[choices], ends), strict=True)
+            )
+        ]
+        return Policy(groups, arranged.floor)
+
+    def _vector(self, plan: int) -> np.ndarray:
+        begin, end = self.plans.index[plan : plan + 2, VALUES]
+        return self.plans.vectors[begin:end]
+
+    def _evaluate(self, first: int, tolerance: float, work: int, space: Space) -> None:
+        """Give the plans from `first` on, which link only to each other, what they truly earn."""
+        plans = self.plans
+        begin, end = plans.index[[first, plans.tally[N_PLANS]], VALUES]
+
+        def apply(vectors: np.ndarray, out: np.ndarray) -> int:
+            return _compose_all(self.model, plans, first, vectors, out, space)
+
+        iteration = Iteration(apply, plans.vectors[begin:end], self.model.discount)
+        iteration.run(tolerance, max(work, _SWEEPS * iteration.work), space.stop)
+        plans.vectors[begin:end] = np.maximum(iteration.lower(), self.arranged.floor)
+
+    def _closure(self, roots: np.ndarray) -> np.ndarray:
+        count = self.plans.tally[N_PLANS]
+        reached = np.zeros(count, bool)
+        _follow_links(self.plans, roots, reached, np.empty(count, np.int64))
+        return reached
+
+    def _reshelve(self, chosen: np.ndarray) -> None:
+        """Lay the table out anew. A shelf's first plan follows outcomes that a belief rules out."""
+        plans = self.plans
+        chosen = np.concatenate([self._defaults, np.setdiff1d(chosen, self._defaults)])
+        counts = np.bincount(self.model.block[plans.index[chosen, CHOICE]])
+        # Odd multiples of a cache line keep a shelf's rows out of each other's way in the cache.
+        widths = (counts * 3 // 32 + 1 | 1) * 16
+        entries = widths * self.arranged.sizes
+        plans.table.shelves[:] = np.column_stack(
+            [entries.cumsum() - entries, widths.cumsum() - widths, 0 * widths, widths]
+        )
+        plans.tally[[N_ENTRIES, N_SLOTS]] = entries.sum(), widths.sum()
+        regrets = np.empty(4 * entries.sum() + 2**18, np.float32)
+        labels = np.empty(4 * widths.sum() + 2**14, np.int64)
+        plans = self.plans = plans._replace(table=Table(plans.table.shelves, regrets, labels))
+        plans.index[chosen, USED] = 0
+        _shelve_all(self.model, plans, chosen)
+        self._pruned_to = len(chosen)
+
+    def _make_room(self, plans: int, values: int, links: int) -> None:
+        """See that so many more plans, values and links fit, with some to spare."""
+        old, count = self.plans, int(self.plans.tally[N_PLANS])
+        _, used_values, used_links, _ = old.index[count]
+        values += 2**18 + 32 * int(self.arranged.sizes.max())
+        self.plans = old._replace(
+            index=grown(old.index, count + 1, plans + 2**12),
+            vectors=grown(old.vectors, used_values, values),
+            witnesses=grown(old.witnesses, used_values, values),
+            links=grown(old.links, used_links, links + 2**16 + len(self.model.target)),
+        )
+        old.tally[FULL] = 0
+
+
+@kernel
+def _best_at_start(
+    plans: Plans, block: int, at: np.ndarray, p: np.ndarray, holder: int, space: Space
+) -> int:
+    plan = best_plan(plans, block, at, p, space)
+    return plan if worth(plans, plan, at, p) > worth(plans, holder, at, p) else holder
+
+
+@helper
+def _witness(plans: Plans, plan: int, space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """A plan's witness, in the half of the working space that `look_ahead` leaves alone."""
+    at, p, count = space.at[len(space.at) // 2 :], space.p[len(space.p) // 2 :], 0
+    for state, weight in enumerate(plans.witnesses[plans.index[plan, VALUES] : plans.index[plan + 1, VALUES]]):
+        at[count], p[count] = state, weight
+        count += weight > 0
+    return at[:count], p[:count]
+
+
+@kernel
+def _mark_best(model: Layout, plans: Plans, shelved: np.ndarray, space: Space) -> None:
+    for plan in shelved:
+        if space.stop[0]:
+            return
+        at, p = _witness(plans, plan, space)
+        winner = best_plan(plans, model.block[plans.index[plan, CHOICE]], at, p, space)
+        if worth(plans, winner, at, p) < worth(plans, plan, at, p):
+            winner = plan
+        plans.index[winner, USED] = 1
+
+
+@kernel
+def _copy_and_link(
+    model: Layout, plans: Plans, shelved: np.ndarray, twins: np.ndarray, space: Space
+) -> bool:
+    """Copy each plan, linking it to the copies that are best after its witness."""
+    for plan in shelved:
+        choice = plans.index[plan, CHOICE]
+        twin = open_plan(model, plans, choice)
+        if twin < 0 or space.stop[0]:
+            return False
+        _move(plans, plans.index[plan, VALUES], plans.index[plan + 1, VALUES], plans.index[twin, VALUES])
+        at, p = _witness(plans, plan, space)
+        look_ahead(model, plans, choice, at, p, np.int64(-1), space)
+        links = plans.links[plans.index[twin, LINKS] : plans.index[twin + 1, LINKS]]
+        for k in range(len(links)):
+            links[k] = twins[space.picks[model.first_outcome[choice] + k]]
+    return True
+
+
+@kernel
+def _compose_all(
+    model: Layout, plans: Plans, first: int, vectors: np.ndarray, out: np.ndarray, space: Space
+) -> int:
+    shift, before = plans.index[first, VALUES], space.scan.work[0]
+    for plan in range(first, plans.tally[N_PLANS]):
+        compose(model, plans, plan, vectors, shift, out[plans.index[plan, VALUES] - shift :], space)
+    return space.scan.work[0] - before
+
+
+@kernel
+def _shelve_improved(
+    model: Layout, plans: Plans, shelved: np.ndarray, twins: np.ndarray, space: Space
+) -> None:
+    for plan in shelved:
+        at, p = _witness(plans, plan, space)
+        if worth(plans, twins[plan], at, p) > worth(plans, plan, at, p):
+            shelve(model, plans, twins[plan])
+
+
+@kernel
+def _shelve_all(model: Layout, plans: Plans, chosen: np.ndarray) -> None:
+    for plan in chosen:
+        shelve(model, plans, plan)
+
+
+@kernel
+def _follow_links(plans: Plans, roots: np.ndarray, reached: np.ndarray, stack: np.ndarray) -> None:
+    for root in roots:
+        depth = 0 if reached[root] else 1
+        stack[0], reached[root] = root, True
+        while depth:
+            depth -= 1
+            plan = stack[depth]
+            for linked in plans.links[plans.index[plan, LINKS] : plans.index[plan + 1, LINKS]]:
+                if not reached[linked]:
+                    stack[depth], reached[linked] = linked, True
+                    depth += 1
+
+
+@helper
+def _move(plans: Plans, begin: int, end: int, to: int) -> None:
+    """Copy a vector and its witness, to an earlier place or one that does not overlap."""
+    if to != begin:
+        vectors, witnesses = plans.vectors[to:], plans.witnesses[to:]
+        for i, value in enumerate(plans.vectors[begin:end]):
+            vectors[i] = value
+        for i, weight in enumerate(plans.witnesses[begin:end]):
+            witnesses[i] = weight
+
+
+@kernel
+def _compact(plans: Plans, alive: np.ndarray, renumbered: np.ndarray) -> None:
+    index, count, values, links = plans.index, 0, 0, 0
+    for plan in range(len(alive)):
+        if alive[plan]:
+            begin, end = index[plan, VALUES], index[plan + 1, VALUES]
+            old = plans.links[index[plan, LINKS] : index[plan + 1, LINKS]]
+            _move(plans, begin, end, values)
+            for k, linked in enumerate(old):
+                plans.links[links + k] = renumbered[linked]
+            index[count, CHOICE], index[count, VALUES], index[count, LINKS] = index[plan, CHOICE], values, links
+            count, values, links = count + 1, values + end - begin, links + len(old)
+    index[count, VALUES], index[count, LINKS], plans.tally[N_PLANS] = values, links, count
