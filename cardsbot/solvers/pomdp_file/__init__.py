@@ -1,0 +1,5 @@
+"""Cassandra's `.pomdp` format, as docs/pomdp-format.md describes it."""
+
+from cardsbot.solvers.pomdp_file.reader import read_pomdp
+
+__all__ = ["read_pomdp"]
