@@ -128,7 +128,7 @@ class Preamble:
             check_size(states, actions, observations)
         if counted or all(word == str(index) for index, word in enumerate(words)):
             return None
-        seen = set()
+        seen: set[str] = set()
         for word, position in zip(words, section.positions, strict=True):
             if word[0] in "0123456789+-.*":
                 fault = "is no name; give one whole number, or names that begin with a letter"

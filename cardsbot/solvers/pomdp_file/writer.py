@@ -1,0 +1,114 @@
+"""From a model to a file that keeps to the strict grammar."""
+
+import gzip
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cardsbot.base.errors import InputError
+from cardsbot.base.files import FilePath, replacing
+from cardsbot.solvers.model import Model
+from cardsbot.solvers.pomdp_file.preamble import HEADINGS, TABLES
+from cardsbot.solvers.pomdp_file.source import is_gzip
+
+_RESERVED = {
+    *HEADINGS,
+    *TABLES,
+    "reward",
+    "cost",
+    "include",
+    "exclude",
+    "uniform",
+    "identity",
+    "reset",
+}
+_BLOCK = 1 << 15
+
+
+def write_pomdp(model: Model, path: FilePath) -> None:
+    """Write a `.pomdp` file, gzipped if its name ends in `.gz`.
+
+    Names that the format cannot hold are changed to ones that it can.
+
+    Raises:
+        InputError: If the file cannot be written. Any file that was at `path` stays as it was.
+    """
+    if not Path(path).name:
+        raise InputError(f"{path}: cannot be written: it is a folder; give a file's name")
+    try:
+        with (
+            replacing(path) as file,
+            gzip.GzipFile("", "wb", 3, file, mtime=0)
+            if is_gzip(path)
+            else nullcontext(file) as out,
+        ):
+            for piece in _pieces(model):
+                out.write(piece.encode())
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _pieces(model: Model) -> Iterator[str]:
+    yield f"discount: {_number(model.discount)}\n"
+    yield f"values: {'cost' if model.costs else 'reward'}\n"
+    yield f"states: {_declaration(model.state_names, 's')}\n"
+    yield f"actions: {_declaration(model.action_names, 'a')}\n"
+    yield f"observations: {_declaration(model.observation_names, 'z')}\n"
+    yield f"start: {' '.join(_numbers(model.start))}\n"
+    yield from _probabilities("T", model.transitions)
+    yield from _probabilities("O", model.observations)
+    yield "\n"
+    for action, rewards in enumerate(model.rewards):
+        states = np.flatnonzero(rewards)
+        values = _numbers(-rewards[states] if model.costs else rewards[states])
+        yield "".join(
+            f"R: {action} : {state} : * : * {value}\n"
+            for state, value in zip(states.tolist(), values, strict=True)
+        )
+
+
+def _probabilities(letter: str, matrices: Sequence[Any]) -> Iterator[str]:
+    """Yield a line for each nonzero; once, under `*`, if the action makes no difference."""
+    shared = all((matrix != matrices[0]).nnz == 0 for matrix in matrices[1:])
+    for action, matrix in [("*", matrices[0])] if shared else enumerate(matrices):
+        yield "\n"
+        head, cells = f"{letter}: {action} : ", matrix.tocoo(copy=False)
+        for first in range(0, cells.nnz, _BLOCK):
+            block = slice(first, first + _BLOCK)
+            rows, columns = cells.row[block].tolist(), cells.col[block].tolist()
+            lines = zip(rows, columns, _numbers(cells.data[block]), strict=True)
+            yield "".join([f"{head}{row} : {column} {value}\n" for row, column, value in lines])
+
+
+def _number(value: float) -> str:
+    """Return the shortest text that reads back as `value`, with digits on both sides of a point."""
+    text = repr(value)
+    return text if "." in text else text.replace("e", ".0e")
+
+
+def _numbers(values: np.ndarray) -> list[str]:
+    distinct, places = np.unique(values, return_inverse=True)
+    return np.array([_number(value) for value in distinct.tolist()], object)[places].tolist()
+
+
+def _declaration(names: Sequence[str], prefix: str) -> str:
+    """Return the count if the names are the default, or else legal and unique names."""
+    if all(name == str(index) for index, name in enumerate(names)):
+        return str(len(names))
+    taken, tries, chosen = set(names), Counter[str](), []
+    for name in names:
+        stem = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+        if not stem[:1].isalpha() or stem.lower() in _RESERVED:
+            stem = f"{prefix}_{stem}"
+        legal = stem
+        while legal != name and legal in taken:
+            tries[stem] += 1
+            legal = f"{stem}_{tries[stem] + 1}"
+        taken.add(legal)
+        chosen.append(legal)
+    return " ".join(chosen)
