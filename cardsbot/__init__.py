@@ -1,3 +1,46 @@
 """Agents that act and talk in order to cooperate."""
 
-__version__ = "0.1.0"
+from typing import TYPE_CHECKING
+
+import gymnasium
+
+from cardsbot.base.errors import InputError
+from cardsbot.base.lazy import lazy_names
+from cardsbot.base.version import VERSION
+
+if TYPE_CHECKING:
+    from cardsbot import envs, solvers
+    from cardsbot.agents import make_agent, play
+    from cardsbot.game import make_game
+    from cardsbot.sims import simulate, summarise
+
+__version__ = VERSION
+__all__ = [
+    "InputError",
+    "envs",
+    "make_agent",
+    "make_game",
+    "play",
+    "simulate",
+    "solvers",
+    "summarise",
+]
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "envs": "envs",
+        "make_agent": "agents",
+        "make_game": "game",
+        "play": "agents",
+        "simulate": "sims",
+        "solvers": "solvers",
+        "summarise": "sims",
+    },
+)
+
+gymnasium.register(
+    "CardsRegions-v0", "cardsbot.envs:CardsEnv", kwargs={"task": "regions", "partner": "dialog"}
+)
+gymnasium.register(
+    "CardsSquares-v0", "cardsbot.envs:CardsEnv", kwargs={"task": "squares", "partner": "random"}
+)

@@ -1,7 +1,7 @@
 """The built-in agents, and their options."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from cardsbot.agents.lottery import Lottery
 from cardsbot.agents.recipes import DialogRecipe, ListenerRecipe
 from cardsbot.agents.store import solved
 from cardsbot.game import Game
+
+if TYPE_CHECKING:
+    from cardsbot.solvers import Model
 
 
 @dataclass
@@ -32,6 +35,13 @@ class _Planner(Bot):
     def brain(self, game: Game, slots: int) -> Any:
         self.check(game)
         return make_follower(*solved(game, self.recipe), slots)
+
+    def model(self, game: Game) -> "Model":
+        """The POMDP that this bot solves, for study or for another solver."""
+        from cardsbot.agents.solving import pose
+
+        self.check(game)
+        return pose(game, self.recipe)[1]
 
     def __repr__(self) -> str:
         return repr(self.recipe).replace("Recipe", "Bot")

@@ -5,17 +5,25 @@ depends only on the seat's history, and few histories ever arise, so decisions a
 a hash of it. A slot notes its observations, and only works through them when the hash is new.
 """
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
 
 from cardsbot.agents.beliefs import keep_floor
 from cardsbot.agents.compiled import decide, start
-from cardsbot.base.jit import helper, implements, kernel
+from cardsbot.base.jit import helper, implements
 from cardsbot.base.streams import draw
-from cardsbot.solvers.table import Scan, Table, best, make_scan
+from cardsbot.solvers.table import COUNT, Scan, Table, best, make_scan, regret
 
-_HISTORY, _LAST_ACTION, _WAITING, _NOTES = range(4)
+WIN = 1.0
+"""What the win is worth to a bot, and so the ceiling of its table."""
+ALONE, SEARCHING, WAITING = range(3)
+"""A table has a block of each kind for each place. SEARCHING vectors span all that is hidden, and
+WAITING ones the partner's states once the bot is at the card. ALONE ones span the card's places,
+with the partner at the card."""
+
+_HISTORY, _LAST_ACTION, _UNREAD, _NOTES = range(4)
 _MOST_NOTES = 60
 _REMEMBERED = 2**20
 _BITS = 10
@@ -30,7 +38,7 @@ class Solved(NamedTuple):
     shelves: np.ndarray
     regrets: np.ndarray
     actions: np.ndarray
-    """The three arrays of a `Table`, with a block for each thing that the bot can see."""
+    """The three arrays of a `Table`."""
     prior: np.ndarray
     """`[card, h]` is how likely the partner is to start in h."""
     begin: np.ndarray
@@ -45,12 +53,15 @@ class Solved(NamedTuple):
 class Follower(NamedTuple):
     solved: Solved
     decisions: np.ndarray
-    """A hash table that overwrites. Each entry is a history's hash with the action in its low bits."""
+    """A hash table that overwrites: an entry is a history's hash, its low bits the action."""
     memory: np.ndarray
     beliefs: np.ndarray
     at: np.ndarray
     p: np.ndarray
     scan: Scan
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Follower":
+        return Follower(self.solved, self.decisions, *copy.deepcopy(self[2:], memo))
 
 
 def no_decisions() -> np.ndarray:
@@ -73,17 +84,17 @@ def make_follower(solved: Solved, decisions: np.ndarray, slots: int) -> Follower
 @implements(start, Follower)
 def _start(brain: Follower, slot: int, key: int) -> None:
     memory = brain.memory[slot]
-    memory[_HISTORY], memory[_LAST_ACTION], memory[_WAITING] = 0, _NO_ACTION, 0
+    memory[_HISTORY], memory[_LAST_ACTION], memory[_UNREAD] = 0, _NO_ACTION, 0
 
 
 @implements(decide, Follower)
 def _decide(brain: Follower, slot: int, place: int, card_here: int, heard: int, turn: int) -> int:
     memory = brain.memory[slot]
-    if memory[_WAITING] == _MOST_NOTES:
+    if memory[_UNREAD] == _MOST_NOTES:
         _catch_up(brain, slot)
     note = ((memory[_LAST_ACTION] << _BITS | place) << _BITS | card_here) << _BITS | heard
-    memory[_NOTES + memory[_WAITING]] = note
-    memory[_WAITING] += 1
+    memory[_NOTES + memory[_UNREAD]] = note
+    memory[_UNREAD] += 1
     history = memory[_HISTORY] = draw(memory[_HISTORY], note)
     entry = brain.decisions[history % _REMEMBERED]
     if entry >> _BITS != history >> _BITS:
@@ -96,32 +107,47 @@ def _decide(brain: Follower, slot: int, place: int, card_here: int, heard: int, 
 
 @helper
 def _choose(brain: Follower, slot: int, place: int, card_here: int) -> int:
-    solved, belief, count = brain.solved, brain.beliefs[slot], 0
+    """The action of the vector with the least regret, of all that apply."""
+    solved, belief = brain.solved, brain.beliefs[slot]
     places, h = solved.prior.shape
-    for state, weight in enumerate(belief[place * h : (place + 1) * h] if card_here else belief):
-        brain.at[count], brain.p[count] = state, weight
-        count += weight > 0
     table = Table(solved.shelves, solved.regrets, solved.actions)
-    seen = place + places * card_here
-    return solved.actions[best(table, seen, brain.at[:count], brain.p[:count], 0.0, brain.scan)]
+    action, least = 0, np.inf
+    for kind in range(WAITING if card_here else ALONE, WAITING + card_here):
+        first = place * h if kind == WAITING else h - 1 if kind == ALONE else 0
+        end, stride = first + h if kind == WAITING else len(belief), h if kind == ALONE else 1
+        count, elsewhere, block = 0, 1.0, kind * places + place
+        for position, state in enumerate(range(first, end, stride)):
+            brain.at[count], brain.p[count] = position, belief[state]
+            count, elsewhere = count + (belief[state] > 0), elsewhere - belief[state]
+        if count and solved.shelves[block, COUNT]:
+            at, p = brain.at[:count], brain.p[:count]
+            winner = best(table, block, at, p, 0.0, brain.scan)
+            # Where the partner has not found the card, a lone plan is only sure to earn 0.
+            total = regret(table, block, winner, at, p) + elsewhere * WIN
+            if total < least:
+                action, least = solved.actions[winner], total
+    return action
 
 
 @helper
 def _catch_up(brain: Follower, slot: int) -> None:
     memory = brain.memory[slot]
-    for note in memory[_NOTES : _NOTES + memory[_WAITING]]:
+    for note in memory[_NOTES : _NOTES + memory[_UNREAD]]:
         action, place = note >> 3 * _BITS, note >> 2 * _BITS & _FIELD
         card_here, heard = note >> _BITS & _FIELD, note & _FIELD
         _update(brain.solved, brain.beliefs[slot], brain.p, action, place, card_here, heard)
-    memory[_WAITING] = 0
-
-
-catch_up = kernel(_catch_up)
+    memory[_UNREAD] = 0
 
 
 @helper
 def _update(
-    solved: Solved, belief: np.ndarray, spare: np.ndarray, action: int, place: int, card_here: int, heard: int
+    solved: Solved,
+    belief: np.ndarray,
+    spare: np.ndarray,
+    action: int,
+    place: int,
+    card_here: int,
+    heard: int,
 ) -> None:
     """Bayes' rule for one turn."""
     places, h = solved.prior.shape

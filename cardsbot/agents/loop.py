@@ -9,7 +9,7 @@ from cardsbot.agents.compiled import Bot, decide, start
 from cardsbot.agents.names import AgentLike, make_agent, name_of
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import InputError
-from cardsbot.base.jit import helper, kernel
+from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.game import Deal, Episode, Game, Observation, deals, rules
 from cardsbot.game.rules import CARD_HERE, HEARD, PLACE, PLAYING, STATE_SIZE, TURN, Rules
 
@@ -40,9 +40,14 @@ def seat_pair(game: Game, pair: Sequence[AgentLike]) -> tuple[Agent, Agent]:
     if first is second:
         raise InputError(f"{name_of(pair[0])} gave one agent for both seats; make a new one each")
     for agent in (first, second):
-        if isinstance(agent, Bot):
-            agent.check(game)
+        check_can_play(agent, game)
     return first, second
+
+
+def check_can_play(agent: Agent, game: Game) -> None:
+    """Refuse a built-in bot that cannot play a game, before any time is spent."""
+    if isinstance(agent, Bot):
+        agent.check(game)
 
 
 def is_compiled(agent: Agent) -> bool:
@@ -65,7 +70,9 @@ def ask(agent: Agent, episode: Episode, seat: int) -> int:
     try:
         return episode.game.check_action(action)
     except InputError as error:
-        raise InputError(f"{name_of(agent)} in seat {seat}, turn {episode.moves}: {error}") from None
+        raise InputError(
+            f"{name_of(agent)} in seat {seat}, turn {episode.moves}: {error}"
+        ) from None
 
 
 def batch_player(game: Game, agents: Sequence[Any]) -> Callable[[np.ndarray, np.ndarray], None]:
@@ -74,6 +81,8 @@ def batch_player(game: Game, agents: Sequence[Any]) -> Callable[[np.ndarray, np.
         first, second = (agent.brain(game, 1) for agent in agents)
         state = np.empty(STATE_SIZE, np.int64)
         return lambda table, out: _play_compiled(game.rules, first, second, table, state, out)
+    for agent in filter(is_compiled, agents):
+        agent.begin(game, 0)  # Any solving happens now, and not in the first game.
 
     def play_plain(table: np.ndarray, out: np.ndarray) -> None:
         for row, deal in enumerate(table.tolist()):
@@ -84,7 +93,9 @@ def batch_player(game: Game, agents: Sequence[Any]) -> Callable[[np.ndarray, np.
     return play_plain
 
 
-def _play_plain(game: Game, agents: Sequence[Agent], deal: Sequence[int], keys: Sequence[int]) -> Record:
+def _play_plain(
+    game: Game, agents: Sequence[Agent], deal: Sequence[int], keys: Sequence[int]
+) -> Record:
     episode, observations, actions = Episode(game, deal), [], []
     for seat, agent in enumerate(agents):
         begin(agent, game, seat, keys[seat])
@@ -112,7 +123,7 @@ def _play_compiled(
         status, messages = PLAYING, 0
         while status == PLAYING:
             # As plain integers, the two seats share one compiled `_act`.
-            actions = _act(first, state, np.int64(0)), _act(second, state, np.int64(1))
+            actions = _act(first, state, as_int(0)), _act(second, state, as_int(1))
             status = rules.step(game, state, *actions)
             messages += (state[HEARD] > 0) + (state[HEARD + 1] > 0)
         out[row, WON], out[row, MOVES] = status == rules.WON, state[TURN]

@@ -119,7 +119,9 @@ def _from_module(name: str) -> ModuleType:
     except ModuleNotFoundError as error:
         if not f"{name}.".startswith(f"{error.name}."):
             raise
-        raise InputError(f"no module {name!r}; install it, or name its file, ending in .py") from None
+        raise InputError(
+            f"no module {name!r}; install it, or name its file, ending in .py"
+        ) from None
 
 
 def _from_file(path: Path) -> ModuleType:

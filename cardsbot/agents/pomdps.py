@@ -61,7 +61,7 @@ def listening_partner(game: Game, noise: float, drift: float) -> Partner:
         searched, goal = np.nonzero(redraw * (1 - own[card, :, None]))
         misses = (redraw[searched, goal], searched * (n + 1), searched * n + goal)
         finds = ([1.0, 1.0], [card * (n + 1), n * n], [n * n, n * n])
-        chance, before, after = map(np.concatenate, zip(walks, misses, finds, strict=True))
+        chance, before, after = (np.r_[parts] for parts in zip(walks, misses, finds, strict=True))
         step = sparse.csr_array((chance, (before, after)), shape=(n * n + 1, n * n + 1))
         # Belief in another part of the board never arises; such states only need a row.
         steps.append(step + sparse.diags_array(1.0 * (step.sum(axis=1) == 0)))

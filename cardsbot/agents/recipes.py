@@ -55,7 +55,6 @@ class DialogRecipe(ListenerRecipe):
 
     name: ClassVar[str] = "DialogBot"
     discount: float = 0.97
-    effort: float = 6.0
     speech_cost: float = 0.001
     drift: float = 0.2
 

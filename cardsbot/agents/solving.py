@@ -1,12 +1,13 @@
 """Solving a bot's POMDP, and keeping what it needs to play."""
 
-import functools
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from cardsbot.agents.follower import Solved
+from cardsbot.agents.follower import WIN, Solved
 from cardsbot.agents.pomdps import Problem, listening_partner, no_partner
 from cardsbot.agents.recipes import DialogRecipe, ListenerRecipe
 from cardsbot.base.progress import progress_bar
@@ -16,6 +17,8 @@ from cardsbot.solvers import Guide, Model, Policy, solve
 from cardsbot.solvers.table import make_table
 
 _LISTENER_TURN_COST = 0.01
+
+Blocks = Iterator[tuple[np.ndarray, np.ndarray]]
 
 
 def pose(game: Game, recipe: ListenerRecipe) -> tuple[Problem, Model]:
@@ -28,11 +31,13 @@ def pose(game: Game, recipe: ListenerRecipe) -> tuple[Problem, Model]:
 
 
 def solve_bot(game: Game, recipe: ListenerRecipe) -> Solved:
-    problem, policy = (_solve if isinstance(recipe, DialogRecipe) else _solve_listener)(game, recipe)
-    groups = (policy.restricted(states[states >= 0]) for states in problem.states)
+    """Solve on the spot, with a progress bar."""
+    with progress_bar(f"Solving {recipe.name} (first use only)") as show:
+        method = _solve_dialog if isinstance(recipe, DialogRecipe) else _solve_listener
+        problem, blocks = method(game, recipe, show)
     turns = sparse.vstack(problem.partner.turns, format="csr")
     return Solved(
-        *make_table((group.vectors, group.actions) for group in groups),
+        *make_table(blocks, WIN),
         problem.partner.start,
         turns.indptr.astype(np.uint32),
         turns.indices.astype(np.uint32),
@@ -42,28 +47,65 @@ def solve_bot(game: Game, recipe: ListenerRecipe) -> Solved:
     )
 
 
-def _solve(game: Game, recipe: ListenerRecipe) -> tuple[Problem, Policy]:
-    talks = isinstance(recipe, DialogRecipe)
-    if talks:
-        alone, search = _solve_listener(game, ListenerRecipe(noise=recipe.noise, seed=recipe.seed))
-    effort = recipe.effort * (game.n_places / USUAL_REGIONS) ** (3 if talks else 2)
-    with progress_bar(f"Solving {recipe.name} (first use only)") as show:
-        problem, model = pose(game, recipe)
-        solution = solve(
-            model,
-            "trials",
-            time=None,
-            precision=0,
-            effort=effort,
-            seed=recipe.seed,
-            evidence=problem.evidence(),
-            # Until the card is found, a lone searcher's routes are the ones worth trying first.
-            guide=Guide(search, problem.seen_as(alone)) if talks else None,
-            progress=lambda now: show(now.effort / effort),
-        )
+def _solve_listener(
+    game: Game, recipe: ListenerRecipe, show: Callable[[float], None]
+) -> tuple[Problem, Blocks]:
+    problem, model = pose(game, recipe)
+    policy = _run(model, recipe, _scale(game) ** 2, show, evidence=problem.evidence())
+    searching, waiting = np.split(problem.states, 2)
+    unused = [(np.zeros((0, 0)), np.zeros(0))] * game.n_places
+    return problem, itertools.chain(_blocks(policy, searching), unused, _blocks(policy, waiting))
+
+
+def _solve_dialog(
+    game: Game, recipe: ListenerRecipe, show: Callable[[float], None]
+) -> tuple[Problem, Blocks]:
+    """Solve the states with the partner at the card first, and then the whole model.
+
+    Those states lead only to each other, and are where a message heard puts nearly all the belief.
+    On their own they are a lone searcher's problem, which is hundreds of times smaller.
+    """
+    alone = Problem(game, no_partner(game), recipe.noise)
+    model, evidence = alone.model(recipe.discount, 0.0, 0.0), alone.evidence()
+    search = _run(model, recipe, _scale(game) ** 2, lambda x: show(0.4 * x), evidence=evidence)
+    problem, model = pose(game, recipe)
+    guide = Guide(search, problem.seen_as(alone))
+    policy = _run(
+        model,
+        recipe,
+        1.5 * _scale(game) ** 3,
+        lambda x: show(0.4 + 0.6 * x),
+        guide=guide,
+        evidence=problem.evidence(),
+    )
+    lone = _blocks(search, alone.states[: game.n_places])
+    return problem, itertools.chain(lone, _blocks(policy, problem.states))
+
+
+def _scale(game: Game) -> float:
+    return game.n_places / USUAL_REGIONS
+
+
+def _run(
+    model: Model, recipe: ListenerRecipe, scale: float, show: Callable[[float], None], **advice: Any
+) -> Policy:
+    effort = recipe.effort * scale
+    solution = solve(
+        model,
+        "trials",
+        time=None,
+        precision=0,
+        effort=effort,
+        seed=recipe.seed,
+        progress=lambda now: show(now.effort / effort),
+        **advice,
+    )
     if solution.stopped == "interrupt":
         raise KeyboardInterrupt
-    return problem, solution.policy
+    return solution.policy
 
 
-_solve_listener: Any = functools.lru_cache(maxsize=1)(_solve)
+def _blocks(policy: Policy, states: np.ndarray) -> Blocks:
+    for own in states:
+        group = policy.restricted(own[own >= 0])
+        yield group.vectors, group.actions

@@ -17,7 +17,10 @@ def solved(game: Game, recipe: ListenerRecipe) -> tuple[Solved, np.ndarray]:
     """Return a bot's tables, and the decisions that all its copies have made so far."""
     key = cache.digest(cache.source_digest(), game.fingerprint, recipe)
     name = f"policies/{recipe.name}-{key}"
-    found = _in_memory.pop(name, None) or (_load(name) or _solve(name, game, recipe), no_decisions())
+    found = _in_memory.pop(name, None) or (
+        _load(name) or _solve(name, game, recipe),
+        no_decisions(),
+    )
     _in_memory[name] = found
     if len(_in_memory) > _KEPT:
         del _in_memory[next(iter(_in_memory))]

@@ -1,6 +1,7 @@
 """Reading users' text files, and writing files so that nobody sees half of one."""
 
 import os
+import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,8 +50,18 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 @contextmanager
 def writing(path: FilePath) -> Iterator[BinaryIO]:
     """As `replacing`, for a path that the user gave."""
+    if Path(path).is_dir():
+        raise InputError(f"{path}: cannot be written: it is a folder; give a file's name")
     try:
         with replacing(path) as file:
             yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def check_writable(folder: Path, target: FilePath) -> None:
+    """Refuse a target now, and not after a long run, if its folder takes no files."""
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"{target}: cannot be written: {error.strerror}") from None

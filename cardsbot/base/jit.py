@@ -18,6 +18,10 @@ from cardsbot.base import cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+as_int = cast(Callable[[Any], int], np.int64)
+"""Makes a kernel's unsigned, narrow or constant number a plain integer, which sums as one should
+and does not have a helper compiled anew."""
+
 _RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
 
 

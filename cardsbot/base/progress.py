@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, and one line elsewhere."""
+"""Progress on standard error: a bar on a terminal, and at most one line elsewhere."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -6,16 +6,17 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+def progress_bar(title: str, announce: bool = True) -> Iterator[Callable[..., None]]:
     """Yield a function that takes the share done, and a note to show beside it."""
+    if not sys.stderr.isatty():
+        if announce:
+            print(f"{title} ...", file=sys.stderr)
+        yield lambda share, note="": None
+        return
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
     console = Console(stderr=True)
-    if not console.is_terminal:
-        print(f"{title} ...", file=sys.stderr)
-        yield lambda share, note="": None
-        return
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(20),

@@ -7,7 +7,7 @@ import hashlib
 
 import numpy as np
 
-from cardsbot.base.jit import helper
+from cardsbot.base.jit import as_int, helper
 
 
 def stream_key(seed: int, purpose: str) -> int:
@@ -22,7 +22,7 @@ def draw(key: int, index: int) -> int:
     z = np.uint64(key) + (np.uint64(index) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64((z ^ (z >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
+    return as_int((z ^ (z >> np.uint64(31))) >> np.uint64(1))
 
 
 @helper

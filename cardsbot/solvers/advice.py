@@ -77,7 +77,9 @@ def _shelve_guide(arranged: Arranged, guide: Guide, position: np.ndarray) -> Tab
 
 
 @helper
-def advised(advice: Advice, block: int, first: int, at: np.ndarray, p: np.ndarray, scan: Scan) -> int:
+def advised(
+    advice: Advice, block: int, first: int, at: np.ndarray, p: np.ndarray, scan: Scan
+) -> int:
     """The guide's choice at a belief in the block that begins at state `first`, or -1."""
     if not advice.guide.shelves[block, COUNT]:
         return -1
@@ -93,7 +95,9 @@ def advised(advice: Advice, block: int, first: int, at: np.ndarray, p: np.ndarra
 
 
 @helper
-def overhear(advice: Advice, first: int, state: int, at: np.ndarray, p: np.ndarray, stream: np.ndarray) -> None:
+def overhear(
+    advice: Advice, first: int, state: int, at: np.ndarray, p: np.ndarray, stream: np.ndarray
+) -> None:
     """Draw a piece of outside evidence, or none, and weigh a belief by it."""
     left = uniform(stream)
     for kind in range(len(advice.evidence)):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from cardsbot.base.jit import helper, kernel
+from cardsbot.base.jit import as_int, helper, kernel
 
 _PASSES = 30
 """A search that has read the model this many times gives up, and makes one block."""
@@ -86,7 +86,7 @@ def _merge(
                         budget -= 1
                         if seen[sign, 0] != visit:
                             seen[sign, 0], seen[sign, 1] = visit, to
-                        grown = _join(sets, seen[sign, 1], np.int64(to))
+                        grown = _join(sets, seen[sign, 1], as_int(to))
                         if grown >= 0 and not sets[grown, _QUEUED]:
                             sets[grown, _QUEUED], queue[tail % states] = 1, grown
                             tail += 1

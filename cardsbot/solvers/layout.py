@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.jit import helper
+from cardsbot.base.jit import as_int, helper
 from cardsbot.solvers.blocks import find_blocks
 from cardsbot.solvers.model import MAX_ENTRIES, Model, compact
 
@@ -20,10 +20,10 @@ NEGLIGIBLE = 1e-60
 
 
 class Sparse(NamedTuple):
-    """Row r has `weight[i]` at `index[i]`, for i from `begin[r]` up to `begin[r + 1]`."""
+    """Row r has `weight[i]` at `column[i]`, for i from `begin[r]` up to `begin[r + 1]`."""
 
     begin: np.ndarray
-    index: np.ndarray
+    column: np.ndarray
     weight: np.ndarray
 
 
@@ -92,7 +92,7 @@ class Arranged:
             block,
             first_row,
             first_outcome,
-            block_of[self.order[signs.index[signs.begin[:-1]]]],
+            block_of[self.order[signs.column[signs.begin[:-1]]]],
             model.rewards.ravel()[rows],
             _sparse(moves.indptr, moves.indices, moves.data),
             signs,
@@ -184,8 +184,8 @@ def clear(model: Layout, choice: int, scratch: np.ndarray) -> int:
     begin = model.signs.begin[model.first_outcome[choice]]
     end = model.signs.begin[model.first_outcome[choice + 1]]
     for i in range(begin, end):
-        scratch[model.signs.index[i]] = 0.0
-    return np.int64(end - begin)  # type: ignore[return-value]
+        scratch[model.signs.column[i]] = 0.0
+    return as_int(end - begin)
 
 
 @helper
@@ -210,8 +210,8 @@ def predict(model: Layout, choice: int, at: np.ndarray, p: np.ndarray, ahead: np
     for i in range(len(at)):
         low, high, chance = begin[at[i]], begin[at[i] + 1], p[i]
         for j in range(low, high):
-            ahead[model.moves.index[j]] += chance * model.moves.weight[j]
-        work += np.int64(high - low) + 1
+            ahead[model.moves.column[j]] += chance * model.moves.weight[j]
+        work += as_int(high - low) + 1
     return work
 
 
@@ -220,12 +220,12 @@ def observe(model: Layout, outcome: int, ahead: np.ndarray, at: np.ndarray, p: n
     """Write the belief after an outcome, with its probability as its sum. Return its length."""
     first, count = model.first_state[model.target[outcome]], np.uint64(0)
     for i in range(model.signs.begin[outcome], model.signs.begin[outcome + 1]):
-        state = model.signs.index[i]
+        state = model.signs.column[i]
         weight = ahead[state] * model.signs.weight[i]
         if weight > NEGLIGIBLE:
             at[count], p[count] = state - first, weight
             count += np.uint64(1)
-    return np.int64(count)  # type: ignore[return-value]
+    return as_int(count)
 
 
 @helper
@@ -250,6 +250,6 @@ def look_back(model: Layout, first_row: int, later: np.ndarray, out: np.ndarray)
     for row in range(len(out)):
         future = 0.0
         for i in range(begin[row], begin[row + 1]):
-            future += model.moves.weight[i] * later[model.moves.index[i]]
+            future += model.moves.weight[i] * later[model.moves.column[i]]
         out[row] = rewards[row] + model.discount * future
-    return np.int64(begin[len(out)] - begin[0]) + 2 * len(out)  # type: ignore[return-value]
+    return as_int(begin[len(out)] - begin[0]) + 2 * len(out)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardsbot.base.jit import helper, kernel
+from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.solvers.iteration import Iteration
 from cardsbot.solvers.layout import Arranged, Layout, grown, spans
 from cardsbot.solvers.plans import (
@@ -62,7 +62,7 @@ class Lower:
         model, plans, arranged = self.model, self.plans, self.arranged
         blind = self._blind = len(model.block)
         plans.tally[N_PLANS] = blind
-        plans.index[: blind + 1] = np.column_stack(
+        plans.entries[: blind + 1] = np.column_stack(
             [np.arange(blind + 1), model.first_row, model.first_outcome, np.zeros(blind + 1, int)]
         )
         actions = np.repeat(arranged.action, np.diff(model.first_outcome))
@@ -86,7 +86,7 @@ class Lower:
     @property
     def numbers(self) -> int:
         """How many values and links the plans hold."""
-        return int(self.plans.index[self.plans.tally[N_PLANS], [VALUES, LINKS]].sum())
+        return int(self.plans.entries[self.plans.tally[N_PLANS], [VALUES, LINKS]].sum())
 
     @property
     def n_shelved(self) -> int:
@@ -116,7 +116,7 @@ class Lower:
     def keep_used(self) -> None:
         """Shelve only the plans marked as used, and free all that they do not lead to."""
         shelved = self.shelved()
-        used = shelved[self.plans.index[shelved, USED] > 0]
+        used = shelved[self.plans.entries[shelved, USED] > 0]
         chosen = np.unique(np.concatenate([np.arange(self._blind), used, [self._root_plan]]))
         alive = self._closure(chosen)
         renumbered = alive.cumsum() - 1
@@ -124,7 +124,7 @@ class Lower:
         self._root_plan = int(renumbered[self._root_plan])
         self._reshelve(renumbered[chosen])
         count = int(self.plans.tally[N_PLANS])
-        self._make_room(count // 2, *self.plans.index[count, [VALUES, LINKS]] // 2)
+        self._make_room(count // 2, *self.plans.entries[count, [VALUES, LINKS]] // 2)
 
     def tie(self, work: int, space: Space) -> None:
         """Link the shelved plans to each other, and shelve those that this improves.
@@ -133,7 +133,7 @@ class Lower:
         and evaluating the graph does the work of many sweeps when the discount is high.
         """
         shelved = self.shelved()
-        sizes = (self.plans.index[shelved + 1] - self.plans.index[shelved]).sum(axis=0)
+        sizes = (self.plans.entries[shelved + 1] - self.plans.entries[shelved]).sum(axis=0)
         self._make_room(len(shelved), *sizes[[VALUES, LINKS]])
         plans, first = self.plans, int(self.plans.tally[N_PLANS])
         twins = np.empty(first, np.int64)
@@ -150,8 +150,8 @@ class Lower:
         model, arranged = self.model, self.arranged
         wanted = self.shelved() if everywhere else self._defaults
         kept = np.flatnonzero(self._closure(np.append(wanted, self._root_plan)))
-        kept = kept[model.block[self.plans.index[kept, CHOICE]].argsort(kind="stable")]
-        choices = self.plans.index[kept, CHOICE]
+        kept = kept[model.block[self.plans.entries[kept, CHOICE]].argsort(kind="stable")]
+        choices = self.plans.entries[kept, CHOICE]
         ends = np.bincount(model.block[choices]).cumsum()[:-1]
         groups = [
             Group(arranged.states_of(block), np.array([self._vector(p) for p in plans]), actions)
@@ -162,13 +162,13 @@ class Lower:
         return Policy(groups, arranged.floor)
 
     def _vector(self, plan: int) -> np.ndarray:
-        begin, end = self.plans.index[plan : plan + 2, VALUES]
+        begin, end = self.plans.entries[plan : plan + 2, VALUES]
         return self.plans.vectors[begin:end]
 
     def _evaluate(self, first: int, tolerance: float, work: int, space: Space) -> None:
         """Give the plans from `first` on, which link only to each other, what they truly earn."""
         plans = self.plans
-        begin, end = plans.index[[first, plans.tally[N_PLANS]], VALUES]
+        begin, end = plans.entries[[first, plans.tally[N_PLANS]], VALUES]
 
         def apply(vectors: np.ndarray, out: np.ndarray) -> int:
             return _compose_all(self.model, plans, first, vectors, out, space)
@@ -187,7 +187,7 @@ class Lower:
         """Lay the table out anew. A shelf's first plan follows outcomes that a belief rules out."""
         plans = self.plans
         chosen = np.concatenate([self._defaults, np.setdiff1d(chosen, self._defaults)])
-        counts = np.bincount(self.model.block[plans.index[chosen, CHOICE]])
+        counts = np.bincount(self.model.block[plans.entries[chosen, CHOICE]])
         # Odd multiples of a cache line keep a shelf's rows out of each other's way in the cache.
         widths = (counts * 3 // 32 + 1 | 1) * 16
         entries = widths * self.arranged.sizes
@@ -198,17 +198,17 @@ class Lower:
         regrets = np.empty(4 * entries.sum() + 2**18, np.float32)
         labels = np.empty(4 * widths.sum() + 2**14, np.int64)
         plans = self.plans = plans._replace(table=Table(plans.table.shelves, regrets, labels))
-        plans.index[chosen, USED] = 0
+        plans.entries[chosen, USED] = 0
         _shelve_all(self.model, plans, chosen)
         self._pruned_to = len(chosen)
 
     def _make_room(self, plans: int, values: int, links: int) -> None:
         """See that so many more plans, values and links fit, with some to spare."""
         old, count = self.plans, int(self.plans.tally[N_PLANS])
-        _, used_values, used_links, _ = old.index[count]
+        _, used_values, used_links, _ = old.entries[count]
         values += 2**18 + 32 * int(self.arranged.sizes.max())
         self.plans = old._replace(
-            index=grown(old.index, count + 1, plans + 2**12),
+            entries=grown(old.entries, count + 1, plans + 2**12),
             vectors=grown(old.vectors, used_values, values),
             witnesses=grown(old.witnesses, used_values, values),
             links=grown(old.links, used_links, links + 2**16 + len(self.model.target)),
@@ -228,7 +228,9 @@ def _best_at_start(
 def _witness(plans: Plans, plan: int, space: Space) -> tuple[np.ndarray, np.ndarray]:
     """A plan's witness, in the half of the working space that `look_ahead` leaves alone."""
     at, p, count = space.at[len(space.at) // 2 :], space.p[len(space.p) // 2 :], 0
-    for state, weight in enumerate(plans.witnesses[plans.index[plan, VALUES] : plans.index[plan + 1, VALUES]]):
+    for state, weight in enumerate(
+        plans.witnesses[plans.entries[plan, VALUES] : plans.entries[plan + 1, VALUES]]
+    ):
         at[count], p[count] = state, weight
         count += weight > 0
     return at[:count], p[:count]
@@ -240,10 +242,10 @@ def _mark_best(model: Layout, plans: Plans, shelved: np.ndarray, space: Space) -
         if space.stop[0]:
             return
         at, p = _witness(plans, plan, space)
-        winner = best_plan(plans, model.block[plans.index[plan, CHOICE]], at, p, space)
+        winner = best_plan(plans, model.block[plans.entries[plan, CHOICE]], at, p, space)
         if worth(plans, winner, at, p) < worth(plans, plan, at, p):
             winner = plan
-        plans.index[winner, USED] = 1
+        plans.entries[winner, USED] = 1
 
 
 @kernel
@@ -252,14 +254,19 @@ def _copy_and_link(
 ) -> bool:
     """Copy each plan, linking it to the copies that are best after its witness."""
     for plan in shelved:
-        choice = plans.index[plan, CHOICE]
+        choice = plans.entries[plan, CHOICE]
         twin = open_plan(model, plans, choice)
         if twin < 0 or space.stop[0]:
             return False
-        _move(plans, plans.index[plan, VALUES], plans.index[plan + 1, VALUES], plans.index[twin, VALUES])
+        _move(
+            plans,
+            plans.entries[plan, VALUES],
+            plans.entries[plan + 1, VALUES],
+            plans.entries[twin, VALUES],
+        )
         at, p = _witness(plans, plan, space)
-        look_ahead(model, plans, choice, at, p, np.int64(-1), space)
-        links = plans.links[plans.index[twin, LINKS] : plans.index[twin + 1, LINKS]]
+        look_ahead(model, plans, choice, at, p, as_int(-1), space)
+        links = plans.links[plans.entries[twin, LINKS] : plans.entries[twin + 1, LINKS]]
         for k in range(len(links)):
             links[k] = twins[space.picks[model.first_outcome[choice] + k]]
     return True
@@ -269,9 +276,11 @@ def _copy_and_link(
 def _compose_all(
     model: Layout, plans: Plans, first: int, vectors: np.ndarray, out: np.ndarray, space: Space
 ) -> int:
-    shift, before = plans.index[first, VALUES], space.scan.work[0]
+    shift, before = plans.entries[first, VALUES], space.scan.work[0]
     for plan in range(first, plans.tally[N_PLANS]):
-        compose(model, plans, plan, vectors, shift, out[plans.index[plan, VALUES] - shift :], space)
+        compose(
+            model, plans, plan, vectors, shift, out[plans.entries[plan, VALUES] - shift :], space
+        )
     return space.scan.work[0] - before
 
 
@@ -299,7 +308,7 @@ def _follow_links(plans: Plans, roots: np.ndarray, reached: np.ndarray, stack: n
         while depth:
             depth -= 1
             plan = stack[depth]
-            for linked in plans.links[plans.index[plan, LINKS] : plans.index[plan + 1, LINKS]]:
+            for linked in plans.links[plans.entries[plan, LINKS] : plans.entries[plan + 1, LINKS]]:
                 if not reached[linked]:
                     stack[depth], reached[linked] = linked, True
                     depth += 1
@@ -318,7 +327,7 @@ def _move(plans: Plans, begin: int, end: int, to: int) -> None:
 
 @kernel
 def _compact(plans: Plans, alive: np.ndarray, renumbered: np.ndarray) -> None:
-    index, count, values, links = plans.index, 0, 0, 0
+    index, count, values, links = plans.entries, 0, 0, 0
     for plan in range(len(alive)):
         if alive[plan]:
             begin, end = index[plan, VALUES], index[plan + 1, VALUES]
@@ -326,6 +335,10 @@ def _compact(plans: Plans, alive: np.ndarray, renumbered: np.ndarray) -> None:
             _move(plans, begin, end, values)
             for k, linked in enumerate(old):
                 plans.links[links + k] = renumbered[linked]
-            index[count, CHOICE], index[count, VALUES], index[count, LINKS] = index[plan, CHOICE], values, links
+            index[count, CHOICE], index[count, VALUES], index[count, LINKS] = (
+                index[plan, CHOICE],
+                values,
+                links,
+            )
             count, values, links = count + 1, values + end - begin, links + len(old)
     index[count, VALUES], index[count, LINKS], plans.tally[N_PLANS] = values, links, count

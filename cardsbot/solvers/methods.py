@@ -74,7 +74,11 @@ class Qmdp:
         """Go on with the relaxed problem, and take the upper bound that it gives."""
         done = self._relaxed.run(tolerance, work, self._stop)
         self._hopes = np.minimum(self._hopes, self._relaxed.upper())
-        model, block, (at, p) = self._arranged.layout, self._arranged.root_block, self._arranged.root
+        model, block, (at, p) = (
+            self._arranged.layout,
+            self._arranged.root_block,
+            self._arranged.root,
+        )
         rows = model.first_row[model.first_choice[block] : model.first_choice[block + 1]]
         self.upper = min(self.upper, float((self._hopes[rows[:, None] + at] * p).sum(axis=1).max()))
         return done

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cardsbot.base.jit import kernel
+from cardsbot.base.jit import as_int, kernel
 from cardsbot.solvers.advice import Advice
 from cardsbot.solvers.layout import Layout
 from cardsbot.solvers.lower import Lower
@@ -28,7 +28,9 @@ class Stages:
         while space.scan.work[0] < until and not space.stop[0]:
             if not len(self._left) or lower.plans.tally[FULL]:
                 self._begin_stage(space)
-            done = _improve(lower.model, lower.plans, self._trail, self._left, self._old, until, space)
+            done = _improve(
+                lower.model, lower.plans, self._trail, self._left, self._old, until, space
+            )
             self._left = self._left[done:]
 
     def _begin_stage(self, space: Space) -> None:
@@ -47,10 +49,10 @@ class Stages:
 
 @kernel
 def _gather(model: Layout, plans: Plans, trail: Trail, advice: Advice, space: Space) -> int:
-    count = np.int64(1)
-    for _ in range(len(trail.index)):
+    count = as_int(1)
+    for _ in range(len(trail.marks)):
         count = walk(model, plans, trail, count, advice, space)
-        if count + 1 >= len(trail.index):
+        if count + 1 >= len(trail.marks):
             break
     return count
 
@@ -61,19 +63,25 @@ def _note_values(plans: Plans, trail: Trail, values: np.ndarray, space: Space) -
         if space.stop[0]:
             return
         at, p = belief(trail, n)
-        plan = best_plan(plans, trail.index[n, BLOCK], at, p, space)
-        values[n], plans.index[plan, USED] = worth(plans, plan, at, p), 1
+        plan = best_plan(plans, trail.marks[n, BLOCK], at, p, space)
+        values[n], plans.entries[plan, USED] = worth(plans, plan, at, p), 1
 
 
 @kernel
 def _improve(
-    model: Layout, plans: Plans, trail: Trail, left: np.ndarray, old: np.ndarray, until: int, space: Space
+    model: Layout,
+    plans: Plans,
+    trail: Trail,
+    left: np.ndarray,
+    old: np.ndarray,
+    until: int,
+    space: Space,
 ) -> int:
     """Work through the beliefs left in a stage, and return how many were dealt with."""
     for done, n in enumerate(left):
         if space.scan.work[0] >= until or space.stop[0] or plans.tally[FULL]:
             return done
-        block, (at, p) = trail.index[n, BLOCK], belief(trail, n)
+        block, (at, p) = trail.marks[n, BLOCK], belief(trail, n)
         if worth(plans, best_plan(plans, block, at, p, space), at, p) <= old[n] + space.margin:
             back_up(model, plans, block, at, p, space)
     return len(left)

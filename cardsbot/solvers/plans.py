@@ -10,18 +10,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cardsbot.base.jit import helper
+from cardsbot.base.jit import as_int, helper
 from cardsbot.base.streams import stream_key
-from cardsbot.solvers.layout import Arranged, Layout, clear, dot, expect, look_back, observe, predict
+from cardsbot.solvers.layout import (
+    Arranged,
+    Layout,
+    clear,
+    dot,
+    expect,
+    look_back,
+    observe,
+    predict,
+)
 from cardsbot.solvers.table import COUNT, ENTRY, SLOT, WIDTH, Scan, Table, best, make_scan
 
 CHOICE, VALUES, LINKS, USED = range(4)
-"""The columns of `Plans.index`. The row after the last plan's says where the next one goes."""
+"""The columns of `Plans.entries`. The row after the last plan's says where the next one goes."""
 N_PLANS, N_ENTRIES, N_SLOTS, N_BACKUPS, N_MADE, FULL = range(6)
 
 
 class Plans(NamedTuple):
-    index: np.ndarray
+    entries: np.ndarray
     vectors: np.ndarray
     witnesses: np.ndarray
     """Beside each vector, the belief that it was made for."""
@@ -61,7 +70,7 @@ def size_of(model: Layout, block: int) -> int:
 @helper
 def worth(plans: Plans, plan: int, at: np.ndarray, p: np.ndarray) -> float:
     """A plan's exact value at a belief."""
-    return dot(plans.vectors[plans.index[plan, VALUES] :], at, p)
+    return dot(plans.vectors[plans.entries[plan, VALUES] :], at, p)
 
 
 @helper
@@ -71,17 +80,25 @@ def best_plan(plans: Plans, block: int, at: np.ndarray, p: np.ndarray, space: Sp
 
 @helper
 def compose(
-    model: Layout, plans: Plans, plan: int, source: np.ndarray, shift: int, out: np.ndarray, space: Space
+    model: Layout,
+    plans: Plans,
+    plan: int,
+    source: np.ndarray,
+    shift: int,
+    out: np.ndarray,
+    space: Space,
 ) -> None:
     """Work out a plan's vector from those that it links to, which lie `shift` early in `source`."""
-    choice, later = plans.index[plan, CHOICE], space.ahead
+    choice, later = plans.entries[plan, CHOICE], space.ahead
     work = 2 * clear(model, choice, later)
-    links = plans.links[plans.index[plan, LINKS] :]
-    for k, outcome in enumerate(range(model.first_outcome[choice], model.first_outcome[choice + 1])):
-        vector = source[plans.index[links[k], VALUES] - shift :]
+    links = plans.links[plans.entries[plan, LINKS] :]
+    for k, outcome in enumerate(
+        range(model.first_outcome[choice], model.first_outcome[choice + 1])
+    ):
+        vector = source[plans.entries[links[k], VALUES] - shift :]
         first = np.uint32(model.first_state[model.target[outcome]])
         for i in range(model.signs.begin[outcome], model.signs.begin[outcome + 1]):
-            state = model.signs.index[i]
+            state = model.signs.column[i]
             later[state] += model.signs.weight[i] * vector[state - first]
     size = size_of(model, model.block[choice])
     space.scan.work[0] += work + look_back(model, model.first_row[choice], later, out[:size])
@@ -91,13 +108,15 @@ def compose(
 def open_plan(model: Layout, plans: Plans, choice: int) -> int:
     """Make room for a plan. Return its number, or -1 if memory is full."""
     plan = plans.tally[N_PLANS]
-    values = plans.index[plan, VALUES] + size_of(model, model.block[choice])
-    links = plans.index[plan, LINKS] + model.first_outcome[choice + 1] - model.first_outcome[choice]
-    if plan + 2 > len(plans.index) or values > len(plans.vectors) or links > len(plans.links):
+    values = plans.entries[plan, VALUES] + size_of(model, model.block[choice])
+    links = (
+        plans.entries[plan, LINKS] + model.first_outcome[choice + 1] - model.first_outcome[choice]
+    )
+    if plan + 2 > len(plans.entries) or values > len(plans.vectors) or links > len(plans.links):
         plans.tally[FULL] = 1
         return -1
-    plans.index[plan, CHOICE], plans.index[plan, USED] = choice, 0
-    plans.index[plan + 1, VALUES], plans.index[plan + 1, LINKS] = values, links
+    plans.entries[plan, CHOICE], plans.entries[plan, USED] = choice, 0
+    plans.entries[plan + 1, VALUES], plans.entries[plan + 1, LINKS] = values, links
     plans.tally[N_PLANS] += 1
     return plan
 
@@ -105,7 +124,7 @@ def open_plan(model: Layout, plans: Plans, choice: int) -> int:
 @helper
 def shelve(model: Layout, plans: Plans, plan: int) -> None:
     """Add a plan to the table. Nothing is overwritten, so another thread may be reading it."""
-    block = model.block[plans.index[plan, CHOICE]]
+    block = model.block[plans.entries[plan, CHOICE]]
     shelf, size = plans.table.shelves[block], size_of(model, block)
     regrets, labels = plans.table.regrets, plans.table.labels
     if shelf[COUNT] == shelf[WIDTH]:
@@ -114,14 +133,20 @@ def shelve(model: Layout, plans: Plans, plan: int) -> None:
             plans.tally[FULL] = 1
             return
         for state in range(size):
-            old, new = regrets[shelf[ENTRY] + state * shelf[WIDTH] :], regrets[entry + state * width :]
+            old, new = (
+                regrets[shelf[ENTRY] + state * shelf[WIDTH] :],
+                regrets[entry + state * width :],
+            )
             for k in range(shelf[COUNT]):
                 new[k] = old[k]
         for k in range(shelf[COUNT]):
             labels[slot + k] = labels[shelf[SLOT] + k]
         shelf[ENTRY], shelf[SLOT], shelf[WIDTH] = entry, slot, width
         plans.tally[N_ENTRIES], plans.tally[N_SLOTS] = entry + width * size, slot + width
-    vector, ceiling = plans.vectors[plans.index[plan, VALUES] :], plans.ceiling[model.first_state[block] :]
+    vector, ceiling = (
+        plans.vectors[plans.entries[plan, VALUES] :],
+        plans.ceiling[model.first_state[block] :],
+    )
     for state in range(size):
         regret = ceiling[state] - vector[state]
         regrets[shelf[ENTRY] + state * shelf[WIDTH] + shelf[COUNT]] = regret if regret > 0 else 0.0
@@ -131,7 +156,13 @@ def shelve(model: Layout, plans: Plans, plan: int) -> None:
 
 @helper
 def look_ahead(
-    model: Layout, plans: Plans, choice: int, at: np.ndarray, p: np.ndarray, rival: int, space: Space
+    model: Layout,
+    plans: Plans,
+    choice: int,
+    at: np.ndarray,
+    p: np.ndarray,
+    rival: int,
+    space: Space,
 ) -> float:
     """Put the best plan for each outcome of a choice in `picks`, and return the choice's value.
 
@@ -147,9 +178,9 @@ def look_ahead(
             after, weights = space.at[:count], space.p[:count]
             pick = best_plan(plans, block, after, weights, space)
             value = worth(plans, pick, after, weights)
-            if rival >= 0 and plans.index[rival, CHOICE] == choice:
-                linked = plans.links[plans.index[rival, LINKS] + outcome - first]
-                linked = np.int64(linked)
+            if rival >= 0 and plans.entries[rival, CHOICE] == choice:
+                linked = plans.links[plans.entries[rival, LINKS] + outcome - first]
+                linked = as_int(linked)
                 kept = value if linked == pick else worth(plans, linked, after, weights)
                 if kept > value:
                     pick, value = linked, kept
@@ -159,7 +190,9 @@ def look_ahead(
 
 
 @helper
-def back_up(model: Layout, plans: Plans, block: int, at: np.ndarray, p: np.ndarray, space: Space) -> None:
+def back_up(
+    model: Layout, plans: Plans, block: int, at: np.ndarray, p: np.ndarray, space: Space
+) -> None:
     """Add the best plan at a belief that one more step of lookahead gives, if it is better."""
     plans.tally[N_BACKUPS] += 1
     rival = best_plan(plans, block, at, p, space)
@@ -171,16 +204,18 @@ def back_up(model: Layout, plans: Plans, block: int, at: np.ndarray, p: np.ndarr
             if value > record:
                 record, winner = value, choice
     if winner < 0:
-        plans.index[rival, USED] = 1
+        plans.entries[rival, USED] = 1
         return
     plan = open_plan(model, plans, winner)
     if plan < 0:
         return
-    links = plans.links[plans.index[plan, LINKS] :]
-    for k, pick in enumerate(space.picks[model.first_outcome[winner] : model.first_outcome[winner + 1]]):
+    links = plans.links[plans.entries[plan, LINKS] :]
+    for k, pick in enumerate(
+        space.picks[model.first_outcome[winner] : model.first_outcome[winner + 1]]
+    ):
         links[k] = pick
-    begin, end = plans.index[plan, VALUES], plans.index[plan + 1, VALUES]
-    compose(model, plans, plan, plans.vectors, np.int64(0), plans.vectors[begin:end], space)
+    begin, end = plans.entries[plan, VALUES], plans.entries[plan + 1, VALUES]
+    compose(model, plans, plan, plans.vectors, as_int(0), plans.vectors[begin:end], space)
     witness = plans.witnesses[begin:end]
     for state in range(len(witness)):
         witness[state] = 0.0

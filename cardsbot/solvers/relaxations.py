@@ -30,7 +30,7 @@ def qmdp(arranged: Arranged) -> Iteration:
 def informed(arranged: Arranged, start: np.ndarray) -> Iteration:
     model = arranged.layout
     block_of = np.repeat(np.arange(len(arranged.sizes)), arranged.sizes)
-    slots = np.full(int(arranged.sensing.index.max()) + 1, -1)
+    slots = np.full(int(arranged.sensing.column.max()) + 1, -1)
     sums = np.empty((np.diff(model.first_outcome).max(), np.diff(model.first_choice).max()))
     space = (slots, np.empty((len(sums), 2), np.int64), sums)
 
@@ -77,13 +77,13 @@ def _informed(
         for row in range(model.first_row[choice], model.first_row[choice + 1]):
             count = 0
             for i in range(model.moves.begin[row], model.moves.begin[row + 1]):
-                state = model.moves.index[i]
+                state = model.moves.column[i]
                 block = block_of[state]
                 first = model.first_choice[block]
                 options, size = model.first_choice[block + 1] - first, _size(model, first)
                 values = q[model.first_row[first] + state - model.first_state[block] :]
                 for j in range(begin[state], begin[state + 1]):
-                    sign, chance = sensing.index[j], model.moves.weight[i] * sensing.weight[j]
+                    sign, chance = sensing.column[j], model.moves.weight[i] * sensing.weight[j]
                     if slots[sign] < 0:
                         slots[sign], shown[count, 0], shown[count, 1] = count, sign, options
                         for option in range(options):

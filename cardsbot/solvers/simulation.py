@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from cardsbot.base.errors import whole_number
-from cardsbot.base.jit import kernel
+from cardsbot.base.jit import as_int, kernel
 from cardsbot.base.streams import stream_key
 from cardsbot.solvers.layout import Arranged, Layout, expect, predict
 from cardsbot.solvers.model import Model
@@ -56,7 +56,7 @@ def _play(
     model: Layout, table: Table, trail: Trail, steps: int, stream: np.ndarray, scan: Scan
 ) -> float:
     at, p = belief(trail, 0)
-    state, block = np.int64(at[pick(p, stream)]), trail.index[0, BLOCK]
+    state, block = as_int(at[pick(p, stream)]), trail.marks[0, BLOCK]
     earned, weight = 0.0, 1.0
     for _ in range(steps):
         choice = table.labels[best(table, block, at, p, 0.0, scan)]

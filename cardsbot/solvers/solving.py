@@ -92,7 +92,9 @@ def solve(
         nonlocal latest
         arranged = Arranged(model)
         advice = make_advice(arranged, evidence, guide)
-        solver = METHODS[method](Setting(arranged, advice, seed, stop, pool if threads > 1 else None))
+        solver = METHODS[method](
+            Setting(arranged, advice, seed, stop, pool if threads > 1 else None)
+        )
         while True:
             latest = state_of(solver)
             if latest.upper - latest.lower <= precision:
@@ -119,7 +121,9 @@ def solve(
     policy, end = solver.policy(), state_of(solver)
     converged = stopped == "precision"
     stopped = reason if reason == "interrupt" else stopped
-    return Solution(end.lower, end.upper, end.seconds, end.effort, policy.n_vectors, policy, converged, stopped)
+    return Solution(
+        end.lower, end.upper, end.seconds, end.effort, policy.n_vectors, policy, converged, stopped
+    )
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 A table keeps the vectors of each block on a shelf, transposed: one state's entries for all the
 vectors lie together, so a belief costs one vectorised pass for each state that it gives weight.
 Entries are single-precision *regrets*, the distance below a ceiling, so that their precision
-goes to how the vectors differ. The table only chooses a vector; it never gives a value.
+goes to how the vectors differ. Bounds never rest on them.
 """
 
 from collections.abc import Iterable
@@ -41,17 +41,29 @@ def make_scan(states: int) -> Scan:
     return Scan(rows, weights, np.zeros(_CHUNK, np.float32), np.zeros(1, np.int64))
 
 
-def make_table(blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> Table:
-    """Shelve each block's vectors (one a row) with their labels."""
+def make_table(blocks: Iterable[tuple[np.ndarray, np.ndarray]], ceiling: float = -np.inf) -> Table:
+    """Shelve each block's vectors (one a row) with their labels.
+
+    Given a ceiling that no value exceeds, regrets can be compared between blocks.
+    """
     sizes, regrets, labels = [], [], []
     for vectors, own_labels in blocks:
-        below = vectors.max(axis=0, initial=-np.inf) - vectors
+        below = vectors.max(axis=0, initial=ceiling) - vectors
         sizes.append((vectors.size, *[len(vectors)] * 3))
         regrets.append(below.T.astype(np.float32, order="C").ravel())
         labels.append(own_labels.astype(np.int64))
     shelves = np.array(sizes)
     shelves[:, :COUNT] = shelves[:, :COUNT].cumsum(axis=0) - shelves[:, :COUNT]
     return Table(shelves, np.concatenate(regrets), np.concatenate(labels))
+
+
+@helper
+def regret(table: Table, block: int, slot: int, at: np.ndarray, p: np.ndarray) -> float:
+    """One vector's mean regret at a belief."""
+    shelf, total = table.shelves[block], 0.0
+    for i in range(len(at)):
+        total += p[i] * table.regrets[shelf[ENTRY] + at[i] * shelf[WIDTH] + slot - shelf[SLOT]]
+    return total
 
 
 @helper

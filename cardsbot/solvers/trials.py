@@ -7,7 +7,7 @@ and Shimony 2007), which find distant rewards, and with a few drawn by lot.
 
 import numpy as np
 
-from cardsbot.base.jit import helper, kernel
+from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.base.streams import uniform
 from cardsbot.solvers.advice import Advice, advised, overhear
 from cardsbot.solvers.layout import Layout, expect, predict
@@ -34,25 +34,27 @@ def _thin(trail: Trail, n: int, state: int) -> None:
     for i in range(len(at)):
         at[count], p[count] = at[i], p[i]
         count += p[i] >= least or at[i] == state
-    trail.index[n + 1, BEGIN] = trail.index[n, BEGIN] + count
+    trail.marks[n + 1, BEGIN] = trail.marks[n, BEGIN] + count
 
 
 @helper
-def walk(model: Layout, plans: Plans, trail: Trail, first: int, advice: Advice, space: Space) -> int:
+def walk(
+    model: Layout, plans: Plans, trail: Trail, first: int, advice: Advice, space: Space
+) -> int:
     """Add a trial's beliefs to the trail from place `first` on, and return the trail's length."""
-    stream, n, following, enough = space.stream, np.int64(0), first, space.enough
+    stream, n, following, enough = space.stream, as_int(0), first, space.enough
     at, p = belief(trail, n)
-    state = np.int64(at[pick(p, stream)])
+    state = as_int(at[pick(p, stream)])
     style = uniform(stream)
     told = 1.0 if style < _TOLD else (uniform(stream) if style < _TOLD + _PARTLY_TOLD else 0.0)
     curious, hopeful = _MOST_CURIOUS * uniform(stream) ** 2, uniform(stream) < _HOPEFUL
     guided, overhears = uniform(stream) < _GUIDED, uniform(stream) < _OVERHEARS
     last = first + some_depth(stream)
     while following < last and not space.stop[0]:
-        block, (at, p) = trail.index[n, BLOCK], belief(trail, n)
+        block, (at, p) = trail.marks[n, BLOCK], belief(trail, n)
         plan = best_plan(plans, block, at, p, space)
         value = worth(plans, plan, at, p)
-        lot = known = keen = plans.index[plan, CHOICE]
+        lot = known = keen = plans.entries[plan, CHOICE]
         hope, most, open_choices = -np.inf, -np.inf, 0
         for choice in range(model.first_choice[block], model.first_choice[block + 1]):
             promise = expect(model, plans.hopes, choice, at, p)
@@ -67,9 +69,11 @@ def walk(model: Layout, plans: Plans, trail: Trail, first: int, advice: Advice, 
             space.scan.work[0] += 20 + len(at)
         if hope - value <= enough:
             break
-        choice = advised(advice, block, model.first_state[block], at, p, space.scan) if guided else -1
+        choice = (
+            advised(advice, block, model.first_state[block], at, p, space.scan) if guided else -1
+        )
         if choice < 0:
-            choice = plans.index[plan, CHOICE]
+            choice = plans.entries[plan, CHOICE]
             if uniform(stream) < curious:
                 choice = lot
             elif uniform(stream) < told:
@@ -88,7 +92,13 @@ def walk(model: Layout, plans: Plans, trail: Trail, first: int, advice: Advice, 
 
 @kernel
 def run_trials(
-    model: Layout, plans: Plans, trail: Trail, routes: np.ndarray, advice: Advice, work: int, space: Space
+    model: Layout,
+    plans: Plans,
+    trail: Trail,
+    routes: np.ndarray,
+    advice: Advice,
+    work: int,
+    space: Space,
 ) -> None:
     """Back up along routes, then along trials of our own, for about so much work in all.
 
@@ -96,7 +106,7 @@ def run_trials(
     """
     began, row = space.scan.work[0], 0
     while space.scan.work[0] < began + work and not (space.stop[0] or plans.tally[FULL]):
-        length = np.int64(1)
+        length = as_int(1)
         if row < len(routes) and space.scan.work[0] <= began + work * _ROUTES:
             going = True
             while routes[row, 0] >= 0:
@@ -112,4 +122,4 @@ def run_trials(
         while length and not (space.stop[0] or plans.tally[FULL]):
             length -= 1
             at, p = belief(trail, length)
-            back_up(model, plans, trail.index[length, BLOCK], at, p, space)
+            back_up(model, plans, trail.marks[length, BLOCK], at, p, space)

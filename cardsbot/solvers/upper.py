@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cardsbot.base.jit import helper, kernel
+from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.base.streams import draw, uniform
 from cardsbot.solvers.layout import (
     Arranged,
@@ -109,7 +109,9 @@ class Upper:
             self._index_due, done[0] = began + 10 * cost, began + cost
         search = (self._index, plans.hopes, self._dense, self._path)
         block, (at, p) = self.arranged.root_block, self.arranged.root
-        rows = _search(self.model, graph, search, plans, block, at, p, gap, work, self._routes, space)
+        rows = _search(
+            self.model, graph, search, plans, block, at, p, gap, work, self._routes, space
+        )
         self._sweep_credit += int((done[0] - began) * _SWEEPS)
         self._sweep_credit = _sweep(self.model, graph, self._sweep_credit, space)
         # The first node has the start belief rounded, so it gives a bound as any other node does.
@@ -153,7 +155,9 @@ def _belief(graph: Graph, node: int) -> tuple[np.ndarray, np.ndarray]:
 @helper
 def _drop(model: Layout, graph: Graph, node: int) -> float:
     at, p = _belief(graph, node)
-    return dot(graph.corners[model.first_state[graph.nodes[node, BLOCK]] :], at, p) - graph.value[node]
+    return (
+        dot(graph.corners[model.first_state[graph.nodes[node, BLOCK]] :], at, p) - graph.value[node]
+    )
 
 
 @kernel
@@ -176,7 +180,9 @@ def _share(graph: Graph, node: int, dense: np.ndarray, least: float) -> float:
 
 
 @kernel
-def _lean(model: Layout, graph: Graph, node: int, dense: np.ndarray, at: np.ndarray, p: np.ndarray) -> float:
+def _lean(
+    model: Layout, graph: Graph, node: int, dense: np.ndarray, at: np.ndarray, p: np.ndarray
+) -> float:
     """The bound that one node gives a belief."""
     corners = dot(graph.corners[model.first_state[graph.nodes[node, BLOCK]] :], at, p)
     return corners - _share(graph, node, dense, 0.0) * max(_drop(model, graph, node), 0.0)
@@ -193,12 +199,17 @@ def _hope(model: Layout, hopes: np.ndarray, block: int, at: np.ndarray, p: np.nd
 @helper
 def _first_edge(model: Layout, graph: Graph, node: int) -> int:
     """The number to add to an outcome's to get its edge at a node."""
-    return graph.nodes[node, EDGES] - model.first_outcome[model.first_choice[graph.nodes[node, BLOCK]]]
+    return (
+        graph.nodes[node, EDGES] - model.first_outcome[model.first_choice[graph.nodes[node, BLOCK]]]
+    )
 
 
 @helper
 def _edge_value(graph: Graph, edge: int) -> float:
-    return graph.terms[edge, REST] + graph.terms[edge, SHARE] * graph.value[np.uint32(graph.ends[edge, NODE])]
+    return (
+        graph.terms[edge, REST]
+        + graph.terms[edge, SHARE] * graph.value[np.uint32(graph.ends[edge, NODE])]
+    )
 
 
 @helper
@@ -208,7 +219,10 @@ def _settle(model: Layout, graph: Graph, node: int) -> int:
     most, winner = -np.inf, 0
     for choice in range(model.first_choice[block], model.first_choice[block + 1]):
         value = 0.0
-        for edge in range(np.uint64(base + model.first_outcome[choice]), np.uint64(base + model.first_outcome[choice + 1])):
+        for edge in range(
+            np.uint64(base + model.first_outcome[choice]),
+            np.uint64(base + model.first_outcome[choice + 1]),
+        ):
             value += _edge_value(graph, edge)
         if value > most:
             most, winner = value, choice
@@ -248,12 +262,20 @@ def _load(graph: Graph, node: int, space: Space) -> tuple[np.ndarray, np.ndarray
 
 
 @helper
-def _node_for(model: Layout, graph: Graph, hopes: np.ndarray, block: int, at: np.ndarray, p: np.ndarray, space: Space) -> int:
+def _node_for(
+    model: Layout,
+    graph: Graph,
+    hopes: np.ndarray,
+    block: int,
+    at: np.ndarray,
+    p: np.ndarray,
+    space: Space,
+) -> int:
     """Find the node with a belief, or add one. Return -1 if memory is full."""
-    code = draw(block, np.int64(0))
+    code = draw(block, as_int(0))
     for i in range(len(at)):
         if p[i] > _SLIGHT:
-            code ^= draw(np.int64(at[i]), np.int64(p[i] * 2.0**30 + 0.37))
+            code ^= draw(as_int(at[i]), as_int(p[i] * 2.0**30 + 0.37))
     bucket = code % len(graph.by_hash)
     while graph.by_hash[bucket]:
         if graph.nodes[graph.by_hash[bucket] - 1, HASH] == code:
@@ -262,7 +284,9 @@ def _node_for(model: Layout, graph: Graph, hopes: np.ndarray, block: int, at: np
 
     node, choices = graph.tally[N_NODES], model.first_choice[block : block + 2]
     begin = end = graph.nodes[node, BEGIN]
-    edges = graph.nodes[node, EDGES] + model.first_outcome[choices[1]] - model.first_outcome[choices[0]]
+    edges = (
+        graph.nodes[node, EDGES] + model.first_outcome[choices[1]] - model.first_outcome[choices[0]]
+    )
     if node == len(graph.value) or begin + len(at) > len(graph.at) or edges > len(graph.terms):
         return -1
     for i in range(len(at)):
@@ -283,20 +307,35 @@ def _node_for(model: Layout, graph: Graph, hopes: np.ndarray, block: int, at: np
     graph.value[node], base = _hope(model, hopes, block, at, p), _first_edge(model, graph, node)
     for choice in range(choices[0], choices[1]):
         # Until it is refined, a choice's first edge carries all that the choice may be worth.
-        for edge in range(base + model.first_outcome[choice], base + model.first_outcome[choice + 1]):
+        for edge in range(
+            base + model.first_outcome[choice], base + model.first_outcome[choice + 1]
+        ):
             graph.terms[edge, REST] = graph.terms[edge, SHARE] = 0.0
             graph.ends[edge, NODE], graph.ends[edge, CHILD] = 0, -1
         graph.terms[base + model.first_outcome[choice], REST] = expect(model, hopes, choice, at, p)
-    space.scan.work[0] += 300 + len(at) * (10 + 2 * (choices[1] - choices[0])) - 4 * (graph.nodes[node, EDGES] - edges)
+    space.scan.work[0] += (
+        300
+        + len(at) * (10 + 2 * (choices[1] - choices[0]))
+        - 4 * (graph.nodes[node, EDGES] - edges)
+    )
     return node
 
 
 @helper
-def _interpolate(model: Layout, graph: Graph, index: Index, edge: int, block: int, dense: np.ndarray, at: np.ndarray, space: Space) -> tuple[int, float]:
+def _interpolate(
+    model: Layout,
+    graph: Graph,
+    index: Index,
+    edge: int,
+    block: int,
+    dense: np.ndarray,
+    at: np.ndarray,
+    space: Space,
+) -> tuple[int, float]:
     """Return the node that takes a belief furthest below its corners, or -1, and its share."""
     winner, winning_share, record, work = -1, 0.0, 0.0, 0
     for end in (NODE, CHILD):
-        node = np.int64(graph.ends[edge, end])
+        node = as_int(graph.ends[edge, end])
         if node >= 0 and graph.nodes[node, BLOCK] == block:
             share = _share(graph, node, dense, 0.0)
             drop = share * _drop(model, graph, node)
@@ -324,7 +363,9 @@ Search = tuple[Index, np.ndarray, np.ndarray, np.ndarray]
 
 
 @helper
-def _refine(model: Layout, graph: Graph, search: Search, node: int, choice: int, space: Space) -> None:
+def _refine(
+    model: Layout, graph: Graph, search: Search, node: int, choice: int, space: Space
+) -> None:
     """Give each edge of a choice the best bound to be had now."""
     index, hopes, dense, _ = search
     at, p = _load(graph, node, space)
@@ -348,7 +389,9 @@ def _refine(model: Layout, graph: Graph, search: Search, node: int, choice: int,
             hope = _hope(model, hopes, block, at, p)
             if hope + space.margin * total(p) < rest + share * graph.value[graph.ends[edge, NODE]]:
                 rest, share = hope, 0.0
-            space.scan.work[0] += 100 + count * (model.first_choice[block + 1] - model.first_choice[block])
+            space.scan.work[0] += 100 + count * (
+                model.first_choice[block + 1] - model.first_choice[block]
+            )
         graph.terms[edge, REST] = reward + model.discount * rest
         graph.terms[edge, SHARE], reward = model.discount * share, 0.0
 
@@ -366,7 +409,9 @@ def _update(model: Layout, graph: Graph, search: Search, node: int, space: Space
 
 
 @helper
-def _widest_gap(model: Layout, graph: Graph, plans: Plans, node: int, choice: int, enough: float, space: Space) -> int:
+def _widest_gap(
+    model: Layout, graph: Graph, plans: Plans, node: int, choice: int, enough: float, space: Space
+) -> int:
     """Draw an outcome by how far its gap is past `enough`, or return -1 if none is."""
     at, p = _load(graph, node, space)
     space.scan.work[0] += predict(model, choice, at, p, space.ahead)
@@ -377,7 +422,12 @@ def _widest_gap(model: Layout, graph: Graph, plans: Plans, node: int, choice: in
         if count:
             at, p = space.at[:count], space.p[:count]
             lower = worth(plans, best_plan(plans, model.target[outcome], at, p, space), at, p)
-            excess = _edge_value(graph, base + outcome) - reward - model.discount * lower - enough * total(p)
+            excess = (
+                _edge_value(graph, base + outcome)
+                - reward
+                - model.discount * lower
+                - enough * total(p)
+            )
             if excess > 0:
                 weight += excess * excess
                 if uniform(space.stream) * weight <= excess * excess:
@@ -385,10 +435,20 @@ def _widest_gap(model: Layout, graph: Graph, plans: Plans, node: int, choice: in
         reward = 0.0
     return drawn
 
+
 @kernel
 def _search(
-    model: Layout, graph: Graph, search: Search, plans: Plans, root_block: int, root_at: np.ndarray, root_p: np.ndarray,
-    gap: float, work: int, routes: np.ndarray, space: Space,
+    model: Layout,
+    graph: Graph,
+    search: Search,
+    plans: Plans,
+    root_block: int,
+    root_at: np.ndarray,
+    root_p: np.ndarray,
+    gap: float,
+    work: int,
+    routes: np.ndarray,
+    space: Space,
 ) -> int:
     """Run trials, and return how many rows of `routes` those from the start have filled."""
     _, hopes, _, path = search
@@ -402,7 +462,9 @@ def _search(
             other = int(uniform(space.stream) * graph.tally[N_NODES])
             at, p = _load(graph, other, space)
             space.at[0], space.p[0] = at[pick(p, space.stream)], 1.0
-            node = _node_for(model, graph, hopes, graph.nodes[other, BLOCK], space.at[:1], space.p[:1], space)
+            node = _node_for(
+                model, graph, hopes, graph.nodes[other, BLOCK], space.at[:1], space.p[:1], space
+            )
             noted = False
         space.scan.work[0] += 100
         while node >= 0 and depth < deepest and not space.stop[0]:
@@ -418,9 +480,15 @@ def _search(
                 count = observe(model, outcome, space.ahead, space.at, space.p)
                 normalise(space.p[:count])
                 graph.ends[edge, CHILD] = _node_for(
-                    model, graph, hopes, model.target[outcome], space.at[:count], space.p[:count], space
+                    model,
+                    graph,
+                    hopes,
+                    model.target[outcome],
+                    space.at[:count],
+                    space.p[:count],
+                    space,
                 )
-            node = np.int64(graph.ends[edge, CHILD])
+            node = as_int(graph.ends[edge, CHILD])
         if noted:
             routes[rows, 0], rows = -1, rows + 1
         while depth > 1 and not space.stop[0]:

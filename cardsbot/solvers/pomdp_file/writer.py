@@ -5,13 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, replacing
+from cardsbot.base.files import FilePath, writing
 from cardsbot.solvers.model import Model
 from cardsbot.solvers.pomdp_file.preamble import HEADINGS, TABLES
 from cardsbot.solvers.pomdp_file.source import is_gzip
@@ -38,19 +36,12 @@ def write_pomdp(model: Model, path: FilePath) -> None:
     Raises:
         InputError: If the file cannot be written. Any file that was at `path` stays as it was.
     """
-    if not Path(path).name:
-        raise InputError(f"{path}: cannot be written: it is a folder; give a file's name")
-    try:
-        with (
-            replacing(path) as file,
-            gzip.GzipFile("", "wb", 3, file, mtime=0)
-            if is_gzip(path)
-            else nullcontext(file) as out,
-        ):
-            for piece in _pieces(model):
-                out.write(piece.encode())
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    with (
+        writing(path) as file,
+        gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzip(path) else nullcontext(file) as out,
+    ):
+        for piece in _pieces(model):
+            out.write(piece.encode())
 
 
 def _pieces(model: Model) -> Iterator[str]:

@@ -1,0 +1,43 @@
+"""The `cardsbot` command. Each subcommand imports what it needs only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import cardsbot
+from cardsbot.base.errors import InputError
+from cardsbot.cli.simulate import simulate
+from cardsbot.cli.solve import solve
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(simulate)
+app.command()(solve)
+
+
+@app.callback(invoke_without_command=True)
+def _top(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
+) -> None:
+    """Agents that act and talk in order to cooperate."""
+    if version or context.invoked_subcommand is None:
+        print(f"cardsbot {cardsbot.__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    """Run the command. Bad input ends it with one line and status 2."""
+    try:
+        sys.exit(app(prog_name="cardsbot", standalone_mode=False))
+    except InputError as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = f"{error.format_message().rstrip('.')}; see --help"
+    print("cardsbot:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(2)

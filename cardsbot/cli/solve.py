@@ -1,0 +1,108 @@
+"""`cardsbot solve`."""
+
+import json
+import math
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cardsbot.base.errors import InputError
+from cardsbot.base.files import check_writable
+from cardsbot.base.progress import progress_bar
+
+_ENDINGS = {
+    "precision": "the bounds are within the precision",
+    "time": "the time ran out",
+    "effort": "the effort was spent",
+    "interrupt": "interrupted",
+    "memory": "the policy reached its limit of size",
+    "settled": "this method has nothing more to add",
+}
+_USUAL_SECONDS = 60
+
+
+def solve(
+    model: Annotated[Path, Argument(metavar="MODEL.pomdp", help="The model; it may be gzipped.")],
+    time: Annotated[
+        float | None,
+        Option(metavar="SECONDS", help="Stop after this long; 60 unless --effort is given."),
+    ] = None,
+    precision: Annotated[
+        float, Option(metavar="E", help="Stop when the bounds are this close.")
+    ] = 1e-3,
+    effort: Annotated[
+        float | None,
+        Option(
+            metavar="UNITS", help="Stop after this much work, repeatably. A unit takes 1 to 3 s."
+        ),
+    ] = None,
+    method: Annotated[
+        str, Option(metavar="NAME", help="tandem, trials, perseus or qmdp.")
+    ] = "tandem",
+    discount: Annotated[
+        float | None, Option(metavar="D", help="Overrides the file's discount.")
+    ] = None,
+    seed: Annotated[int, Option(metavar="S", help="Fixes the solver's lots.")] = 0,
+    threads: Annotated[int, Option(metavar="1|2", help="The result is the same on either.")] = 2,
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="POLICY.alpha",
+            help="Write the policy here; compactly if the name ends in .npz.",
+        ),
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Let --out replace a file.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Solve a POMDP, with true bounds on its value.
+
+    Ctrl-C stops early, and keeps the best policy so far.
+    """
+    from cardsbot import solvers
+
+    if out:
+        _check_out(out, force)
+    problem = solvers.read_pomdp(model, discount)
+    seconds = _USUAL_SECONDS if time is None and effort is None else time
+    with progress_bar("Solving", announce=False) as show:
+
+        def report(now: solvers.Progress) -> None:
+            share = max(now.seconds / (seconds or math.inf), now.effort / (effort or math.inf))
+            show(share, f"{now.lower:.6g} to {now.upper:.6g}, {now.vectors:,} vectors")
+
+        solution = solvers.solve(
+            problem,
+            method,
+            time=seconds,
+            precision=precision,
+            effort=effort,
+            seed=seed,
+            threads=threads,
+            progress=report,
+        )
+    try:
+        if out:
+            _check_out(out, force)
+            solvers.save_policy(solution.policy, out)
+    finally:
+        values = "cost" if problem.costs else "reward"
+        if as_json:
+            fields = ("lower", "upper", "seconds", "vectors", "converged", "stopped", "effort")
+            result = {field: getattr(solution, field) for field in fields}
+            print(json.dumps({**result, "values": values}, indent=2))
+        else:
+            gap = solution.upper - solution.lower
+            print(f"model    {repr(problem).strip('<>').removeprefix('Model: ')}")
+            print(f"{values:8} {solution.lower:.8g} to {solution.upper:.8g} (gap {gap:.3g})")
+            print(f"vectors  {solution.vectors:,}")
+            print(f"stopped  after {solution.seconds:.2f} s: {_ENDINGS[solution.stopped]}")
+
+
+def _check_out(out: Path, force: bool) -> None:
+    if out.is_dir():
+        raise InputError(f"{out}: is a folder; give a file's name, such as policy.alpha")
+    if os.path.lexists(out) and not force:
+        raise InputError(f"{out}: already exists; name a new file, or add --force to replace it")
+    check_writable(out.parent, out)
