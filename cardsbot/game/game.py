@@ -74,8 +74,8 @@ class Game:
     def rules(self) -> Rules:
         """The game as compiled code takes it."""
         sizes = np.bincount(self.parts)
-        spans = np.column_stack([sizes.cumsum() - sizes, sizes])[self.parts]
-        by_part = self.parts.argsort(kind="stable")
+        spans = read_only(np.column_stack([sizes.cumsum() - sizes, sizes])[self.parts])
+        by_part = read_only(self.parts.argsort(kind="stable"))
         return Rules(self.next_place, self.task == "regions", self.max_moves, by_part, spans)
 
     # Places

@@ -78,8 +78,8 @@ class Arranged:
         self.choice = np.take_along_axis(numbers, original, axis=1)
 
         first_row = _offsets(self.sizes[block])
-        self.row_state = spans(first_state[block], self.sizes[block])
-        rows = np.repeat(self.action, self.sizes[block]) * states + self.order[self.row_state]
+        row_state = spans(first_state[block], self.sizes[block])
+        rows = np.repeat(self.action, self.sizes[block]) * states + self.order[row_state]
         moves = moves[rows]
         moves.indices = renumbered[moves.indices]
         sensing = sensing[(np.arange(model.n_actions)[:, None] * states + self.order).ravel()]

@@ -31,6 +31,8 @@ from cardsbot.solvers.table import COUNT, SLOT, Table
 
 _SWEEPS = 60
 """Evaluating a graph of plans may take this many sweeps, however large the model."""
+_MOST_TIED = 2**21
+"""Plans with more values than this in all are not tied, which would take five copies of them."""
 
 
 class Lower:
@@ -52,7 +54,9 @@ class Lower:
             state_values(arranged, hopes),
             hopes,
         )
-        self._make_room(len(self.model.block), len(self.model.rewards), len(self.model.target))
+        rows = len(self.model.rewards)
+        # Ample room from the start spares a large model the peak of memory that moving makes.
+        self._make_room(len(self.model.block), rows + min(32 * rows, 2**25), len(self.model.target))
         self._begin_blind(space)
         self._root_plan = int(self._defaults[arranged.root_block])
         self.value = -np.inf
@@ -134,6 +138,8 @@ class Lower:
         """
         shelved = self.shelved()
         sizes = (self.plans.entries[shelved + 1] - self.plans.entries[shelved]).sum(axis=0)
+        if sizes[VALUES] > _MOST_TIED:
+            return
         self._make_room(len(shelved), *sizes[[VALUES, LINKS]])
         plans, first = self.plans, int(self.plans.tally[N_PLANS])
         twins = np.empty(first, np.int64)

@@ -37,7 +37,7 @@ NODE, CHILD = range(2)
 N_NODES = 0
 _LEADING = 4
 """A node lists this many of its heaviest states first; they rule out most nodes cheaply."""
-_SLIGHT = 1e-9
+_SLIGHT = 1e-14
 """Nodes leave out states with less weight than this."""
 _DEEPEST = 4096
 _SWEEPS = 0.4
@@ -86,7 +86,7 @@ class Upper:
             np.zeros((_MOST_NODES + 1, 4), np.int64),
             np.zeros(_MOST_NODES),
             np.empty(0, np.uint32),
-            np.empty(0, np.float32),
+            np.empty(0),
             np.empty((0, 2)),
             np.empty((0, 2), np.int32),
             state_values(arranged, hopes),
@@ -114,7 +114,7 @@ class Upper:
         )
         self._sweep_credit += int((done[0] - began) * _SWEEPS)
         self._sweep_credit = _sweep(self.model, graph, self._sweep_credit, space)
-        # The first node has the start belief rounded, so it gives a bound as any other node does.
+        # The first node may lack the start's slightest states, so it is leant on like any other.
         self._dense[at] = p
         self.value = _lean(self.model, graph, 0, self._dense, at, p)
         self._dense[at] = 0
@@ -122,7 +122,7 @@ class Upper:
 
     def _make_room(self, count: int) -> Graph:
         graph, (_, entries, edges, _) = self.graph, self.graph.nodes[count]
-        if 8 * entries + 24 * edges < _MOST_BYTES:
+        if 12 * entries + 24 * edges < _MOST_BYTES:
             more_entries, more_edges = 2**20 + len(self._dense), 2**19 + len(self.model.target)
             self.graph = graph._replace(
                 at=grown(graph.at, entries, more_entries),
@@ -252,16 +252,6 @@ def _sweep(model: Layout, graph: Graph, credit: int, space: Space) -> int:
 
 
 @helper
-def _load(graph: Graph, node: int, space: Space) -> tuple[np.ndarray, np.ndarray]:
-    """A node's belief in double precision, in the second half of the working space."""
-    at, rounded = _belief(graph, node)
-    p = space.p[len(space.p) // 2 :]
-    for i in range(len(at)):
-        p[i] = rounded[i]
-    return at, p[: len(at)]
-
-
-@helper
 def _node_for(
     model: Layout,
     graph: Graph,
@@ -275,7 +265,7 @@ def _node_for(
     code = draw(block, as_int(0))
     for i in range(len(at)):
         if p[i] > _SLIGHT:
-            code ^= draw(as_int(at[i]), as_int(p[i] * 2.0**30 + 0.37))
+            code ^= draw(as_int(at[i]), as_int(np.float32(p[i]).view(np.int32)))
     bucket = code % len(graph.by_hash)
     while graph.by_hash[bucket]:
         if graph.nodes[graph.by_hash[bucket] - 1, HASH] == code:
@@ -303,7 +293,7 @@ def _node_for(
     graph.nodes[node + 1, BEGIN], graph.nodes[node + 1, EDGES] = end, edges
     graph.by_hash[bucket] = graph.tally[N_NODES] = node + 1
 
-    at, p = _load(graph, node, space)
+    at, p = _belief(graph, node)
     graph.value[node], base = _hope(model, hopes, block, at, p), _first_edge(model, graph, node)
     for choice in range(choices[0], choices[1]):
         # Until it is refined, a choice's first edge carries all that the choice may be worth.
@@ -368,7 +358,7 @@ def _refine(
 ) -> None:
     """Give each edge of a choice the best bound to be had now."""
     index, hopes, dense, _ = search
-    at, p = _load(graph, node, space)
+    at, p = _belief(graph, node)
     space.scan.work[0] += predict(model, choice, at, p, space.ahead)
     reward, base = expect(model, model.rewards, choice, at, p), _first_edge(model, graph, node)
     for outcome in range(model.first_outcome[choice], model.first_outcome[choice + 1]):
@@ -413,7 +403,7 @@ def _widest_gap(
     model: Layout, graph: Graph, plans: Plans, node: int, choice: int, enough: float, space: Space
 ) -> int:
     """Draw an outcome by how far its gap is past `enough`, or return -1 if none is."""
-    at, p = _load(graph, node, space)
+    at, p = _belief(graph, node)
     space.scan.work[0] += predict(model, choice, at, p, space.ahead)
     reward, base = expect(model, model.rewards, choice, at, p), _first_edge(model, graph, node)
     drawn, weight = -1, 0.0
@@ -460,7 +450,7 @@ def _search(
         noted = rows + len(path) < len(routes)
         if uniform(space.stream) < _FROM_CORNERS:
             other = int(uniform(space.stream) * graph.tally[N_NODES])
-            at, p = _load(graph, other, space)
+            at, p = _belief(graph, other)
             space.at[0], space.p[0] = at[pick(p, space.stream)], 1.0
             node = _node_for(
                 model, graph, hopes, graph.nodes[other, BLOCK], space.at[:1], space.p[:1], space

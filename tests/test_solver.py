@@ -1,0 +1,243 @@
+import _thread
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from cardsbot import InputError
+from cardsbot.solvers import Guide, Model, evaluate, read_pomdp, solve, update_belief
+
+EXAMPLES = Path(__file__).parents[1] / "solvers"
+METHODS = ["tandem", "trials", "perseus", "qmdp"]
+
+
+def tiger(discount=0.95, **changes):
+    """The Tiger problem of Kaelbling, Littman and Cassandra (1998)."""
+    even = np.full((2, 2), 0.5)
+    parts = {
+        "transitions": [np.eye(2), even, even],
+        "observations": [[[0.85, 0.15], [0.15, 0.85]], even, even],
+        "rewards": [[-1, -1], [-100, 10], [10, -100]],
+        "state_names": ["left", "right"],
+        "action_names": ["listen", "open-left", "open-right"],
+        "observation_names": ["growl-left", "growl-right"],
+    }
+    return Model(discount=discount, **{**parts, **changes})
+
+
+def tiger_value(discount):
+    """Dynamic programming on the difference between the growls heard on the two sides."""
+    left = 1 / (1 + (0.15 / 0.85) ** np.arange(-20, 21))
+    growl, values = 0.85 * left + 0.15 * (1 - left), np.zeros(41)
+    for _ in range(int(30 / (1 - discount))):
+        padded = np.pad(values, 1, "edge")
+        listen = -1 + discount * (growl * padded[2:] + (1 - growl) * padded[:-2])
+        values = np.maximum(listen, 10 - 110 * np.minimum(left, 1 - left) + discount * values[20])
+    return values[20]
+
+
+def random_model(seed, discount):
+    """Sparse enough that blocks, repeated actions and impossible observations all turn up."""
+    rng = np.random.default_rng(seed)
+    states, actions, signs = rng.integers(1, [8, 4, 4])
+
+    def rows(*shape):
+        weights = rng.random(shape)
+        weights *= weights >= weights.max(axis=-1, keepdims=True) * rng.choice([0.3, 0.9, 1])
+        return weights / weights.sum(axis=-1, keepdims=True)
+
+    kinds = rng.integers(actions, size=actions + 1)
+    tables = rows(actions, states, states), rows(actions, states, signs)
+    rewards = rng.integers(-5, 6, (actions, states))
+    return Model(*(table[kinds] for table in (*tables, rewards)), discount, rows(states))
+
+
+def children(model, beliefs):
+    """`[..., a, z, s]` is the weight of s after a and z."""
+    moves = np.array([matrix.toarray() for matrix in model.transitions])
+    signs = np.array([matrix.toarray() for matrix in model.observations])
+    return np.einsum("...s,ast,atz->...azt", beliefs, moves, signs)
+
+
+def tree_value(model, beliefs, depth):
+    now = beliefs @ model.rewards.T
+    if depth > 1:
+        now += model.discount * tree_value(model, children(model, beliefs), depth - 1).sum(-1)
+    return now.max(-1)
+
+
+@pytest.mark.parametrize("discount", [0.75, 0.95, 0.999])
+def test_tiger_is_solved_exactly(discount):
+    solution, exact = solve(tiger(discount), precision=1e-5), tiger_value(discount)
+    assert (solution.converged, solution.stopped) == (True, "precision")
+    assert exact - 1.1e-5 <= solution.lower <= exact + 1e-8
+    assert exact - 1e-8 <= solution.upper <= exact + 1.1e-5
+
+
+@pytest.mark.parametrize("method", ["tandem", "trials", "perseus"])
+def test_each_method_listens_until_one_side_is_two_growls_ahead(method):
+    model = tiger()
+    solution, belief, actions = solve(model, method, effort=0.3), model.start, []
+    for growl in ["growl-left", "growl-right", "growl-left", "growl-left"]:
+        belief = update_belief(model, belief, "listen", growl)
+        actions.append(model.action_names[solution.policy.action(belief)])
+    assert actions == ["listen", "listen", "listen", "open-right"]
+    assert solution.lower == pytest.approx(tiger_value(0.95), abs=0.6)
+
+
+def test_qmdp_has_the_textbook_vectors():
+    solution = solve(tiger(), "qmdp")
+    [group] = solution.policy.groups
+    np.testing.assert_allclose(group.vectors, [[189, 189], [90, 200], [200, 90]], atol=1e-4)
+    assert (solution.lower, solution.upper) == pytest.approx((-2000, 189))
+    assert (solution.converged, solution.stopped) == (False, "settled")
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.1, 0.2]), st.sampled_from(METHODS))
+def test_bounds_hold_the_value_of_a_full_search(seed, discount, method):
+    model = random_model(seed, discount)
+    solution = solve(model, method, precision=1e-6, effort=0.02, seed=seed)
+    exact, cut_off = tree_value(model, model.start, 6), 5 * discount**6 / (1 - discount) + 1e-9
+    assert solution.lower - cut_off <= exact <= solution.upper + cut_off
+    if method == "tandem":
+        assert solution.converged
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10**6), st.sampled_from([0.9, 0.99]), st.sampled_from(METHODS[:3]))
+def test_no_vector_claims_more_than_its_action_and_the_policy_give(seed, discount, method):
+    """If that holds at every belief on the way, the policy earns its lower bound."""
+    model, rng = random_model(seed, discount), np.random.default_rng(seed)
+    solution = solve(model, method, effort=0.005, seed=seed)
+    policy, belief = solution.policy, model.start
+    assert policy.value(belief) >= solution.lower - 1e-9
+    assert solution.lower <= solve(model, effort=0.01, seed=seed + 1).upper + 1e-9
+    for _ in range(10):
+        action = policy.action(belief)
+        assert policy.action_values(model, belief)[action] >= policy.value(belief) - 1e-9
+        after = rng.choice(
+            [weights for weights in children(model, belief)[action] if weights.any()]
+        )
+        belief = after / after.sum()
+
+
+def test_action_values_look_one_step_ahead():
+    model, exact = tiger(), tiger_value(0.95)
+    values = solve(model, precision=1e-6).policy.action_values(model, [0.5, 0.5])
+    assert values == pytest.approx([exact, -45 + 0.95 * exact, -45 + 0.95 * exact], abs=1e-5)
+
+
+def test_simulation_agrees_with_the_exact_value():
+    model = tiger()
+    estimate = evaluate(model, solve(model).policy, 4000, seed=1)
+    assert estimate.low < tiger_value(0.95) < estimate.high < estimate.low + 0.5
+
+
+def test_costs_are_reported_as_costs():
+    model = tiger(rewards=[[1, 1], [100, -10], [-10, 100]], costs=True)
+    solution = solve(model)
+    assert solution.lower <= -tiger_value(0.95) <= solution.upper <= solution.lower + 1e-3
+    assert evaluate(model, solution.policy).mean == pytest.approx(solution.upper, abs=0.5)
+
+
+def test_an_observed_variable_is_found():
+    model = read_pomdp(EXAMPLES / "keys.pomdp")
+    groups = solve(model, effort=0.05).policy.groups
+    assert sorted(group.states.tolist() for group in groups) == [
+        [0, 1, 2],
+        [3, 4, 5],
+        [6, 7, 8],
+        [9],
+    ]
+
+
+def test_a_reward_hundreds_of_steps_away_is_reached():
+    length = 600
+    onward = sparse.csr_array((np.ones(length), (range(length), [*range(1, length), length - 1])))
+    back = sparse.csr_array((np.ones(length), (range(length), [0] * length)), (length, length))
+    odd = np.arange(length)[:, None] % 2
+    moves = [onward * odd + back * (1 - odd), onward * (1 - odd) + back * odd]
+    rewards = np.tile(np.arange(length) == length - 1, (2, 1))
+    model = Model(moves, np.ones((2, length, 1)), rewards, 0.999, np.arange(length) == 0)
+    assert solve(model, effort=2).lower == pytest.approx(0.999**599 * 1000, abs=1e-3)
+
+
+def test_a_seed_gives_one_result_on_one_thread_or_two_and_in_another_process(spawn):
+    path = EXAMPLES / "waiter.pomdp"
+    one, two = (solve(read_pomdp(path), precision=0, effort=0.1, threads=n) for n in (1, 2))
+    assert one.stopped == "effort"
+    assert dataclasses.replace(one, seconds=two.seconds, policy=two.policy) == two
+    np.testing.assert_array_equal(one.policy.groups[0].vectors, two.policy.groups[0].vectors)
+    command = ["-m", "cardsbot", "solve", path, "--precision=0", "--effort=0.1", "--json"]
+    output, _ = spawn(*command).communicate()
+    assert f'"lower": {one.lower!r}' in output
+    assert f'"upper": {one.upper!r}' in output
+
+
+@pytest.mark.parametrize("stopped", ["time", "interrupt"])
+def test_stopping_early_keeps_the_best_policy(stopped):
+    model, reports = read_pomdp(EXAMPLES / "waiter.pomdp"), []
+
+    def report(now):
+        reports.append(now)
+        if stopped == "interrupt":
+            _thread.interrupt_main()
+
+    solution = solve(model, time=0.5 if stopped == "time" else None, precision=0, progress=report)
+    assert (solution.stopped, solution.converged) == (stopped, False)
+    assert all(now.lower <= solution.lower <= solution.upper <= now.upper for now in reports)
+    assert solution.policy.value(model.start) >= solution.lower - 1e-9
+
+
+def test_impossible_observations_are_named():
+    model = tiger(observations=[np.eye(2)] * 3)
+    with pytest.raises(InputError, match="growl-right cannot follow action listen"):
+        update_belief(model, [1, 0], 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"transitions": [[[1, 0], [0.5, 0.4]]] * 3}, "action listen, state right sum to 0.9"),
+        ({"observations": [[[1, 0], [-1, 2]]] * 3}, "action listen, state right include -1"),
+        ({"observations": [np.eye(2)]}, "1 matrices; it needs one an action, 3"),
+        ({"transitions": np.eye(2)}, "list of matrices"),
+        ({"rewards": np.zeros((2, 3))}, r"actions x states, \(3, 2\)"),
+        ({"rewards": [[0, 0], [0, np.nan], [0, 0]]}, "action open-left, state right is nan"),
+        ({"start": [0.5, 0.2]}, "start sums to 0.7"),
+        ({"discount": 1}, "discount must be from 0 to"),
+        ({"state_names": ["a", "a"]}, "two states are named a"),
+    ],
+)
+def test_a_bad_model_is_refused_by_name(changes, cause):
+    with pytest.raises(InputError, match=cause):
+        tiger(**changes)
+
+
+def test_bad_advice_is_refused():
+    with pytest.raises(InputError, match="evidence needs"):
+        solve(tiger(), evidence=[[0.5, 0.5, 0.5]])
+    with pytest.raises(InputError, match="a guide needs"):
+        solve(tiger(), guide=Guide(solve(tiger()).policy, [0, 2]))
+
+
+def test_bounds_agree_with_sarsops_and_policies_earn_them(shared):
+    references = pd.read_csv(shared / "pomdp" / "sarsop_reference.csv").groupby("file").last()
+    for name, sarsop in references.iterrows():
+        if not (shared / "pomdp" / name).exists():
+            continue
+        model = read_pomdp(shared / "pomdp" / name)
+        solution = solve(model, effort=2 if sarsop.converged else 0.05)
+        rounding = 1e-5 * max(1, abs(sarsop.upper))
+        assert solution.lower - rounding <= sarsop.upper, name
+        assert solution.upper + rounding >= sarsop.lower, name
+        assert solution.converged or not sarsop.converged, name
+        if model.discount < 0.99:
+            mean, _, high = evaluate(model, solution.policy, 200)
+            assert mean + 2 * (high - mean) >= solution.lower, name
