@@ -15,7 +15,7 @@ from cardsbot.game import Game, Observation
 
 
 @by_type
-def start(brain: Any, slot: int, key: int) -> None:
+def start(brain: Any, slot: int, seat: int, key: int) -> None:
     """Clear a slot for a new game, in which `key` is the key of its random stream."""
     raise NotImplementedError
 
@@ -27,8 +27,8 @@ def decide(brain: Any, slot: int, place: int, card_here: int, heard: int, turn: 
 
 
 @kernel
-def _start_one(brain: Any, key: int) -> None:
-    start(brain, 0, key)
+def _start_one(brain: Any, seat: int, key: int) -> None:
+    start(brain, 0, seat, key)
 
 
 @kernel
@@ -50,13 +50,14 @@ class Bot(ABC):
         """Refuse, at once, a game that this bot cannot play."""
 
     def reset(self, game: Game, seat: int = 0, rng: np.random.Generator | None = None) -> None:
-        self.begin(game, int(np.random.default_rng(rng).integers(2**63)) if self.draws_lots else 0)
+        key = int(np.random.default_rng(rng).integers(2**63)) if self.draws_lots else 0
+        self.begin(game, seat, key)
 
-    def begin(self, game: Game, key: int) -> None:
+    def begin(self, game: Game, seat: int, key: int) -> None:
         """As `reset`, with the key of a random stream in place of a generator."""
         if game is not self._game:
             self._brain, self._game = self.brain(game, 1), game
-        _start_one(self._brain, key)
+        _start_one(self._brain, whole_number("the seat", seat, 0, 1), key)
 
     def act(self, observation: Observation) -> int:
         if (game := self._game) is None:

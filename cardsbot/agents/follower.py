@@ -82,7 +82,7 @@ def make_follower(solved: Solved, decisions: np.ndarray, slots: int) -> Follower
 
 
 @implements(start, Follower)
-def _start(brain: Follower, slot: int, key: int) -> None:
+def _start(brain: Follower, slot: int, seat: int, key: int) -> None:
     memory = brain.memory[slot]
     memory[_HISTORY], memory[_LAST_ACTION], memory[_UNREAD] = 0, _NO_ACTION, 0
 

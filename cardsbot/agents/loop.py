@@ -59,7 +59,7 @@ def is_compiled(agent: Agent) -> bool:
 def begin(agent: Any, game: Game, seat: int, key: int) -> None:
     """Reset an agent, with the random stream that a key stands for."""
     if is_compiled(agent):
-        agent.begin(game, key)
+        agent.begin(game, seat, key)
     else:
         agent.reset(game, seat, np.random.default_rng(key))
 
@@ -82,7 +82,7 @@ def batch_player(game: Game, agents: Sequence[Any]) -> Callable[[np.ndarray, np.
         state = np.empty(STATE_SIZE, np.int64)
         return lambda table, out: _play_compiled(game.rules, first, second, table, state, out)
     for agent in filter(is_compiled, agents):
-        agent.begin(game, 0)  # Any solving happens now, and not in the first game.
+        agent.begin(game, 0, 0)  # Any solving happens now, and not in the first game.
 
     def play_plain(table: np.ndarray, out: np.ndarray) -> None:
         for row, deal in enumerate(table.tolist()):
@@ -118,8 +118,8 @@ def _play_compiled(
 ) -> None:
     for row, deal in enumerate(table):
         rules.begin(game, state, deal[deals.START_0], deal[deals.START_1], deal[deals.CARD])
-        start(first, 0, deal[deals.KEY])
-        start(second, 0, deal[deals.KEY + 1])
+        start(first, 0, as_int(0), deal[deals.KEY])
+        start(second, 0, as_int(1), deal[deals.KEY + 1])
         status, messages = PLAYING, 0
         while status == PLAYING:
             # As plain integers, the two seats share one compiled `_act`.

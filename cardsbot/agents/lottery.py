@@ -15,7 +15,7 @@ class Lottery(NamedTuple):
 
 
 @implements(start, Lottery)
-def _start(brain: Lottery, slot: int, key: int) -> None:
+def _start(brain: Lottery, slot: int, seat: int, key: int) -> None:
     brain.keys[slot] = key
 
 
