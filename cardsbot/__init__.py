@@ -42,5 +42,5 @@ gymnasium.register(
     "CardsRegions-v0", "cardsbot.envs:CardsEnv", kwargs={"task": "regions", "partner": "dialog"}
 )
 gymnasium.register(
-    "CardsSquares-v0", "cardsbot.envs:CardsEnv", kwargs={"task": "squares", "partner": "random"}
+    "CardsSquares-v0", "cardsbot.envs:CardsEnv", kwargs={"task": "squares", "partner": "dialog"}
 )

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cardsbot.agents.compiled import Bot
-from cardsbot.agents.follower import make_follower
+from cardsbot.agents.follower import Solved, make_follower
 from cardsbot.agents.lottery import Lottery
-from cardsbot.agents.recipes import DialogRecipe, ListenerRecipe
-from cardsbot.agents.store import solved
+from cardsbot.agents.recipes import DialogRecipe, ListenerRecipe, PragmaticRecipe, Recipe
+from cardsbot.agents.router import Prepared, make_router
+from cardsbot.agents.store import tables
+from cardsbot.base.errors import InputError
 from cardsbot.game import Game
 
 if TYPE_CHECKING:
@@ -27,27 +29,53 @@ class RandomBot(Bot):
 
 
 class _Planner(Bot):
-    recipe: ListenerRecipe
+    """A bot that plans its route online."""
+
+    recipe: Recipe
 
     def check(self, game: Game) -> None:
         self.recipe.check(game)
 
     def brain(self, game: Game, slots: int) -> Any:
-        self.check(game)
-        return make_follower(*solved(game, self.recipe), slots)
+        def prepare() -> Prepared:
+            from cardsbot.agents import preparing
 
-    def model(self, game: Game) -> "Model":
-        """The POMDP that this bot solves, for study or for another solver."""
-        from cardsbot.agents.solving import pose
+            return preparing.prepare(game, self.recipe)
 
-        self.check(game)
-        return pose(game, self.recipe)[1]
+        return make_router(tables(game, self.recipe, Prepared, prepare)[0], slots)
 
     def __repr__(self) -> str:
         return repr(self.recipe).replace("Recipe", "Bot")
 
 
-class ListenerBot(_Planner):
+class _PaperBot(_Planner):
+    """A bot of NAACL 2013, which on regions solves its POMDP in full."""
+
+    recipe: ListenerRecipe
+
+    def brain(self, game: Game, slots: int) -> Any:
+        def solve() -> Solved:
+            from cardsbot.agents import solving
+
+            return solving.solve_bot(game, self.recipe)
+
+        if game.task != "regions":
+            return super().brain(game, slots)
+        self.check(game)
+        solved, decisions = tables(game, self.recipe, Solved, solve)
+        return make_follower(solved, decisions, slots)
+
+    def model(self, game: Game) -> "Model":
+        """The POMDP that this bot solves on regions, for study or for another solver."""
+        from cardsbot.agents.solving import pose
+
+        if game.task != "regions":
+            raise InputError("on squares the bots plan online; ask for the model of a regions game")
+        self.check(game)
+        return pose(game, self.recipe)[1]
+
+
+class ListenerBot(_PaperBot):
     """Searches for the card, reads messages about it literally, and never speaks.
 
     Its options are those of `ListenerRecipe`.
@@ -57,7 +85,7 @@ class ListenerBot(_Planner):
         self.recipe = ListenerRecipe(**options)
 
 
-class DialogBot(_Planner):
+class DialogBot(_PaperBot):
     """Plans its moves and its speech together, for a partner that it takes to be a ListenerBot.
 
     Its options are those of `DialogRecipe`.
@@ -65,3 +93,20 @@ class DialogBot(_Planner):
 
     def __init__(self, **options: Any) -> None:
         self.recipe = DialogRecipe(**options)
+
+
+class BabyBot(DialogBot):
+    """A DialogBot whose solving was stopped early."""
+
+    def __init__(self, effort: float = 0.01, **options: Any) -> None:
+        super().__init__(effort=effort, **options)
+
+
+class PragmaticBot(_Planner):
+    """Divides the search with its partner, and reads a message by why it was chosen.
+
+    Its options are those of `PragmaticRecipe`.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self.recipe = PragmaticRecipe(**options)

@@ -23,7 +23,7 @@ ALONE, SEARCHING, WAITING = range(3)
 WAITING ones the partner's states once the bot is at the card. ALONE ones span the card's places,
 with the partner at the card."""
 
-_HISTORY, _LAST_ACTION, _UNREAD, _NOTES = range(4)
+_HISTORY, _LAST_ACTION, _UNREAD, _SEARCHED, _IDLE, _NOTES = range(6)
 _MOST_NOTES = 60
 _REMEMBERED = 2**20
 _BITS = 10
@@ -85,6 +85,7 @@ def make_follower(solved: Solved, decisions: np.ndarray, slots: int) -> Follower
 def _start(brain: Follower, slot: int, seat: int, key: int) -> None:
     memory = brain.memory[slot]
     memory[_HISTORY], memory[_LAST_ACTION], memory[_UNREAD] = 0, _NO_ACTION, 0
+    memory[_SEARCHED] = memory[_IDLE] = 0
 
 
 @implements(decide, Follower)
@@ -135,6 +136,11 @@ def _catch_up(brain: Follower, slot: int) -> None:
     for note in memory[_NOTES : _NOTES + memory[_UNREAD]]:
         action, place = note >> 3 * _BITS, note >> 2 * _BITS & _FIELD
         card_here, heard = note >> _BITS & _FIELD, note & _FIELD
+        memory[_IDLE] += 1
+        if action == 0 and not memory[_SEARCHED] >> place & 1:
+            memory[_SEARCHED], memory[_IDLE] = memory[_SEARCHED] | 1 << place, 0
+        if memory[_IDLE] > len(brain.solved.parts):
+            heard = 0  # Messages that keep a bot from searching anywhere new go unheeded until it has.
         _update(brain.solved, brain.beliefs[slot], brain.p, action, place, card_here, heard)
     memory[_UNREAD] = 0
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from cardsbot.agents.bots import DialogBot, ListenerBot, RandomBot
+from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
 from cardsbot.agents.protocol import Agent
-from cardsbot.agents.recipes import DialogRecipe, ListenerRecipe
+from cardsbot.agents.recipes import DialogRecipe, ListenerRecipe, PragmaticRecipe
 from cardsbot.base import cache
 from cardsbot.base.errors import InputError, one_of
 
@@ -23,6 +23,8 @@ AgentLike = str | Agent | Callable[[], Agent]
 _BUILT_IN: dict[str, tuple[Callable[..., Agent], type]] = {
     "listener": (ListenerBot, ListenerRecipe),
     "dialog": (DialogBot, DialogRecipe),
+    "pragmatic": (PragmaticBot, PragmaticRecipe),
+    "baby": (BabyBot, DialogRecipe),
     "random": (RandomBot, RandomBot),
 }
 

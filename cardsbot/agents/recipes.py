@@ -11,25 +11,22 @@ _MOST_ENTRIES = 20_000_000
 
 
 @dataclass(frozen=True)
-class ListenerRecipe:
-    """The options of ListenerBot.
+class Recipe:
+    """The options that every planning bot has.
 
     Attributes:
         noise: The share of a message's likelihood that is the same in every place.
-        discount: What a win one turn later is worth.
-        effort: The solver's work on 16 regions, in its own units; it is scaled for other numbers.
-        seed: The solver's seed, which is apart from the seed of the games.
+        effort: The work done before the first game, counted and not timed; a unit is a few seconds.
+        seed: The seed of that work, which is apart from the seed of the games.
     """
 
-    name: ClassVar[str] = "ListenerBot"
+    name: ClassVar[str]
     noise: float = NOISE
-    discount: float = 0.999
     effort: float = 3.0
     seed: int = 0
 
     def __post_init__(self) -> None:
         self._real("noise", least=1e-9, most=1)
-        self._real("discount", least=0.9, most=0.9999)
         self._real("effort", above=0, most=1000)
         object.__setattr__(self, "seed", whole_number("seed", self.seed, 0))
 
@@ -37,11 +34,31 @@ class ListenerRecipe:
         object.__setattr__(self, option, real_number(option, getattr(self, option), **limits))
 
     def check(self, game: Game) -> None:
-        """Refuse a game that cannot be solved this way."""
-        if game.task != "regions":
-            raise InputError(
-                f"{self.name} plays only the regions task; on squares use random or your own agent"
-            )
+        """Refuse a game that is too large to be solved this way."""
+
+
+@dataclass(frozen=True)
+class PragmaticRecipe(Recipe):
+    """`trust` is how likely it takes its partner to be another PragmaticBot, before hearing it."""
+
+    name: ClassVar[str] = "PragmaticBot"
+    trust: float = 0.95
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._real("trust", least=0, most=0.999)
+
+
+@dataclass(frozen=True)
+class ListenerRecipe(Recipe):
+    """`discount` is what a win one turn later is worth."""
+
+    name: ClassVar[str] = "ListenerBot"
+    discount: float = 0.999
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._real("discount", least=0.9, most=0.9999)
 
 
 @dataclass(frozen=True)
@@ -64,10 +81,9 @@ class DialogRecipe(ListenerRecipe):
         self._real("drift", least=0, most=1)
 
     def check(self, game: Game) -> None:
-        super().check(game)
         meanings = len(game.messages)
         most = int((_MOST_ENTRIES / (meanings + 3)) ** 0.2)
-        if game.n_places > most:
+        if game.task == "regions" and game.n_places > most:
             raise InputError(
                 f"{self.name} has a state for every four regions, and with {meanings} meanings it "
                 f"can plan for at most {most} regions, not {game.n_places}"

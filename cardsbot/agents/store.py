@@ -1,41 +1,38 @@
-"""Solved policies: from memory, else from the user's cache, else solved now."""
+"""A bot's tables: from memory, else from the user's cache, else worked out now."""
 
 import io
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from cardsbot.agents.follower import Solved, no_decisions
-from cardsbot.agents.recipes import ListenerRecipe
+from cardsbot.agents.follower import no_decisions
+from cardsbot.agents.recipes import Recipe
 from cardsbot.base import cache
 from cardsbot.game import Game
 
 _KEPT = 8
-_in_memory: dict[str, tuple[Solved, np.ndarray]] = {}
+_in_memory: dict[str, tuple[Any, np.ndarray]] = {}
 
 
-def solved(game: Game, recipe: ListenerRecipe) -> tuple[Solved, np.ndarray]:
-    """Return a bot's tables, and the decisions that all its copies have made so far."""
+def tables(game: Game, recipe: Recipe, kind: type, make: Callable[[], Any]) -> tuple[Any, np.ndarray]:
+    """Return a named tuple of arrays, and the decisions that all its users have made so far."""
     key = cache.digest(cache.source_digest(), game.fingerprint, recipe)
     name = f"policies/{recipe.name}-{key}"
-    found = _in_memory.pop(name, None) or (
-        _load(name) or _solve(name, game, recipe),
-        no_decisions(),
-    )
+    found = _in_memory.pop(name, None) or (_load(name, kind) or _keep(name, make()), no_decisions())
     _in_memory[name] = found
     if len(_in_memory) > _KEPT:
         del _in_memory[next(iter(_in_memory))]
     return found
 
 
-def _load(name: str) -> Solved | None:
+def _load(name: str, kind: type) -> Any:
     content = cache.load(name)
-    return None if content is None else Solved(**np.load(io.BytesIO(content)))
+    return None if content is None else kind(**np.load(io.BytesIO(content)))
 
 
-def _solve(name: str, game: Game, recipe: ListenerRecipe) -> Solved:
-    from cardsbot.agents.solving import solve_bot
-
-    tables, content = solve_bot(game, recipe), io.BytesIO()
-    np.savez(content, **tables._asdict())
+def _keep(name: str, made: Any) -> Any:
+    content = io.BytesIO()
+    np.savez(content, **made._asdict())
     cache.store(name, content.getvalue())
-    return tables
+    return made

@@ -123,10 +123,14 @@ class Game:
         )
         return (1 - noise) * share + noise * even
 
+    @cached_property
+    def truths(self) -> np.ndarray:
+        """`[m, p]` is whether meaning m gives place p more than an even share."""
+        return read_only(self.meanings * self.n_places > 1 + 1e-12)
+
     def is_true(self, meaning: str | int, place: int) -> bool:
-        """Whether a meaning gives a place more than an even share."""
-        weight = self.meanings[self._meaning(meaning), self._place(place)]
-        return bool(weight * self.n_places > 1 + 1e-12)
+        """Whether a meaning, by its name or number, is true of a place."""
+        return bool(self.truths[self._meaning(meaning), self._place(place)])
 
     # Actions
 
