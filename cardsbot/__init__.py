@@ -9,7 +9,7 @@ from cardsbot.base.lazy import lazy_names
 from cardsbot.base.version import VERSION
 
 if TYPE_CHECKING:
-    from cardsbot import envs, solvers
+    from cardsbot import envs, rsa, solvers
     from cardsbot.agents import make_agent, play
     from cardsbot.game import make_game
     from cardsbot.sims import simulate, summarise
@@ -21,6 +21,7 @@ __all__ = [
     "make_agent",
     "make_game",
     "play",
+    "rsa",
     "simulate",
     "solvers",
     "summarise",
@@ -32,6 +33,7 @@ __getattr__ = lazy_names(
         "make_agent": "agents",
         "make_game": "game",
         "play": "agents",
+        "rsa": "rsa",
         "simulate": "sims",
         "solvers": "solvers",
         "summarise": "sims",
