@@ -5,4 +5,14 @@ from cardsbot.agents.loop import Record, play
 from cardsbot.agents.names import make_agent
 from cardsbot.agents.protocol import Agent
 
-__all__ = ["Agent", "BabyBot", "DialogBot", "ListenerBot", "PragmaticBot", "RandomBot", "Record", "make_agent", "play"]
+__all__ = [
+    "Agent",
+    "BabyBot",
+    "DialogBot",
+    "ListenerBot",
+    "PragmaticBot",
+    "RandomBot",
+    "Record",
+    "make_agent",
+    "play",
+]

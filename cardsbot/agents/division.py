@@ -15,6 +15,7 @@ from cardsbot.agents.routes import Terrain
 from cardsbot.base.jit import kernel
 from cardsbot.game import Game
 
+_BATCHES = 16
 _LEAST_WEIGHT = 0.01
 """Each role goes on to search everything, in case its partner does not do its share."""
 
@@ -25,7 +26,9 @@ class Division(NamedTuple):
     turns: float
 
 
-def meeting_turns(terrain: Terrain, first: Openings, second: Openings, delays: tuple[int, int] = (0, 0)) -> np.ndarray:
+def meeting_turns(
+    terrain: Terrain, first: Openings, second: Openings, delays: tuple[int, int] = (0, 0)
+) -> np.ndarray:
     """`[j, k]` is the mean length of a game from two starts, or 0 if they are in separate parts."""
     out = np.zeros((len(first.starts), len(second.starts)))
     _meet(terrain, first, second, delays, out)
@@ -33,7 +36,9 @@ def meeting_turns(terrain: Terrain, first: Openings, second: Openings, delays: t
 
 
 @kernel
-def _meet(terrain: Terrain, first: Openings, second: Openings, delays: tuple[int, int], out: np.ndarray) -> None:
+def _meet(
+    terrain: Terrain, first: Openings, second: Openings, delays: tuple[int, int], out: np.ndarray
+) -> None:
     """The finder takes a turn to speak, and the other then goes straight to the card."""
     for j in range(len(first.starts)):
         for k in range(len(second.starts)):
@@ -43,22 +48,43 @@ def _meet(terrain: Terrain, first: Openings, second: Openings, delays: tuple[int
             for card in range(first.found.shape[1]):
                 if first.found[j, card] >= 0:
                     one, two = first.found[j, card] + delays[0], second.found[k, card] + delays[1]
-                    trail, delay = (second.trails[k], delays[1]) if one < two else (first.trails[j], delays[0])
+                    trail, delay = (
+                        (second.trails[k], delays[1]) if one < two else (first.trails[j], delays[0])
+                    )
                     told = min(one, two) + 1
                     place = trail[min(max(told - delay, 0), len(trail) - 1)]
-                    total += min(max(one, two), told + terrain.distances[card, place] + terrain.pause)
+                    total += min(
+                        max(one, two), told + terrain.distances[card, place] + terrain.pause
+                    )
                     cards += 1
             out[j, k] = total / cards
 
 
-def planned(terrain: Terrain, old: tuple[Openings, ...], weights: np.ndarray, tries: float, heat: float, key: int) -> Division:
+def planned(
+    terrain: Terrain,
+    old: tuple[Openings, ...],
+    weights: np.ndarray,
+    tries: float,
+    heat: float,
+    key: int,
+) -> Division:
     """Plan both roles' routes for a division, and judge it."""
-    roles = tuple(improved(terrain, routes, own, tries, heat, key) for routes, own in zip(old, weights, strict=True))
+    roles = tuple(
+        improved(terrain, routes, own, tries, heat, key)
+        for routes, own in zip(old, weights, strict=True)
+    )
     return Division(weights, roles, float(meeting_turns(terrain, roles[0], roles[1]).sum()))
 
 
 def divide(
-    game: Game, terrain: Terrain, sample: Openings, rounds: int, tries: float, heat: float, rng: np.random.Generator, show: Callable[[float], None]
+    game: Game,
+    terrain: Terrain,
+    sample: Openings,
+    rounds: int,
+    tries: float,
+    heat: float,
+    rng: np.random.Generator,
+    show: Callable[[float], None],
 ) -> Division:
     """Try cuts across the board, then vary the best, from a sample of the starts."""
 
@@ -66,11 +92,15 @@ def divide(
         weights = np.clip(weights, _LEAST_WEIGHT, 1)
         return planned(terrain, old, weights, tries, heat, int(rng.integers(2**62)))
 
-    cuts = (judged(_cut(game, terrain, rng), (sample, sample), heat) for _ in range(1 + rounds // 2))
+    cuts = (
+        judged(_cut(game, terrain, rng), (sample, sample), heat) for _ in range(1 + rounds // 2)
+    )
     best = min(cuts, key=lambda division: division.turns)
     for done in range(rounds // 2):
         weights = _response(best) if rng.random() < 0.3 else _nudged(terrain, best.weights, rng)
-        best = min(best, judged(weights, best.openings, heat / 3), key=lambda division: division.turns)
+        best = min(
+            best, judged(weights, best.openings, heat / 3), key=lambda division: division.turns
+        )
         show(0.5 + done / rounds)
     return best
 
@@ -81,7 +111,9 @@ def _cut(game: Game, terrain: Terrain, rng: np.random.Generator) -> np.ndarray:
     for part in np.unique(game.parts):
         places = np.flatnonzero(game.parts == part)
         one, other = terrain.distances[rng.choice(places, 2)][:, places]
-        side[places[(one - other * rng.uniform(0.7, 1.4)).argsort(kind="stable")[: len(places) // 2]]] = 1
+        side[
+            places[(one - other * rng.uniform(0.7, 1.4)).argsort(kind="stable")[: len(places) // 2]]
+        ] = 1
     return np.array([side, 1 - side])
 
 
@@ -114,6 +146,28 @@ def announcers(terrain: Terrain, division: Division, able: np.ndarray) -> np.nda
     only = meeting_turns(terrain, one, two, (1, 0)), meeting_turns(terrain, one, two, (0, 1))
     speaks = able.copy()
     for _ in range(10):
-        speaks[0] = able[0] & (np.where(speaks[1], swapped - only[1], only[0] - silent).sum(axis=1) < 0)
-        speaks[1] = able[1] & (np.where(speaks[0, :, None], swapped - only[0], only[1] - silent).sum(axis=0) < 0)
+        speaks[0] = able[0] & (
+            np.where(speaks[1], swapped - only[1], only[0] - silent).sum(axis=1) < 0
+        )
+        speaks[1] = able[1] & (
+            np.where(speaks[0, :, None], swapped - only[0], only[1] - silent).sum(axis=0) < 0
+        )
     return speaks
+
+
+def spread_out(terrain: Terrain, alone: Openings, tries: float, heat: float, key: int) -> Openings:
+    """Routes for a searcher that agrees on no roles, but may be told of the card by its like.
+
+    Lone searchers all leave the same corners for last. So a few starts at a time are planned
+    again, with more weight on the places that the routes from the other starts reach late.
+    """
+    routes = Openings(*(array.copy() for array in alone))
+    for first in range(min(_BATCHES, len(alone.starts))):
+        batch = slice(first, None, _BATCHES)
+        late = 1 + np.mean(routes.found, axis=0, where=routes.found >= 0)
+        old = Openings(*(array[batch] for array in routes))
+        for array, new in zip(
+            routes, improved(terrain, old, late, tries, heat, key + first), strict=True
+        ):
+            array[batch] = new
+    return routes

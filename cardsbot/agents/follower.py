@@ -140,7 +140,9 @@ def _catch_up(brain: Follower, slot: int) -> None:
         if action == 0 and not memory[_SEARCHED] >> place & 1:
             memory[_SEARCHED], memory[_IDLE] = memory[_SEARCHED] | 1 << place, 0
         if memory[_IDLE] > len(brain.solved.parts):
-            heard = 0  # Messages that keep a bot from searching anywhere new go unheeded until it has.
+            heard = (
+                0  # Messages that keep a bot from searching anywhere new go unheeded until it has.
+            )
         _update(brain.solved, brain.beliefs[slot], brain.p, action, place, card_here, heard)
     memory[_UNREAD] = 0
 

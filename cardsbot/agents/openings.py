@@ -44,10 +44,14 @@ def unplanned(game: Game, starts: np.ndarray) -> Openings:
         sizes[k] = 1 + todo.sum()
         routes[k, : sizes[k]] = start, *np.flatnonzero(todo)
     found = np.full((len(starts), game.n_places), -1, np.int32)
-    return Openings(starts, sizes, routes, found, np.zeros((len(starts), 3 * game.n_places + 3), np.int16))
+    return Openings(
+        starts, sizes, routes, found, np.zeros((len(starts), 3 * game.n_places + 3), np.int16)
+    )
 
 
-def improved(terrain: Terrain, old: Openings, weights: np.ndarray, tries: float, heat: float, key: int) -> Openings:
+def improved(
+    terrain: Terrain, old: Openings, weights: np.ndarray, tries: float, heat: float, key: int
+) -> Openings:
     """Plan the routes again for these weights, which must all be above 0.
 
     `tries` is the number of exchanges tried for each place of each route.
@@ -58,7 +62,15 @@ def improved(terrain: Terrain, old: Openings, weights: np.ndarray, tries: float,
 
 
 @kernel
-def _improve(terrain: Terrain, openings: Openings, weights: np.ndarray, tries: int, heat: float, key: int, sheet: Sheet) -> None:
+def _improve(
+    terrain: Terrain,
+    openings: Openings,
+    weights: np.ndarray,
+    tries: int,
+    heat: float,
+    key: int,
+    sheet: Sheet,
+) -> None:
     for k in range(len(openings.starts)):
         route = openings.routes[k, : openings.sizes[k]]
         start_greedily(terrain, route, weights, sheet)

@@ -18,7 +18,7 @@ from cardsbot.base.jit import as_int, helper, implements
 _STRANGER, _KIN = range(2)
 _SEAT, _ROLE, _LENGTH, _NEXT, _SAID, _HEARD, _PAUSED, _IDLE, _NEWS, _LATE, _SPOKE = range(11)
 _TRIES = 60
-_HEAT = 1.0
+"""The exchanges tried for each weighty place of a new route; fewer past 200 places."""
 _SPENT = 0.02
 """A route is planned again when only this share of the weight that it was made for is left."""
 
@@ -134,9 +134,15 @@ def _open(brain: Router, slot: int, place: int) -> None:
     for each in range(len(weights)):
         weights[each] = belief[2 * each + _STRANGER] = belief[2 * each + _KIN] = 0.0
     for each in book[known.pause[0] : known.sizes[opening]]:
-        belief[2 * each + _STRANGER], belief[2 * each + _KIN] = 1 - known.settings[0], known.settings[0]
+        belief[2 * each + _STRANGER], belief[2 * each + _KIN] = (
+            1 - known.settings[0],
+            known.settings[0],
+        )
         weights[each], route[length] = known.shares[memory[_ROLE], each], each
-        length, total = length + 1, total + (weights[each] if each != place or known.pause[0] else 0)
+        length, total = (
+            length + 1,
+            total + (weights[each] if each != place or known.pause[0] else 0),
+        )
     for each in route[1:length]:
         weights[each] /= total + (total == 0)
     memory[_LENGTH], memory[_NEXT], memory[_PAUSED], memory[_NEWS] = length, 1, 0, book[0] != place
@@ -156,7 +162,9 @@ def _listen(brain: Router, slot: int, meaning: int, turn: int) -> None:
     for place in range(len(known.near)):
         if meaning >= 0:
             belief[2 * place + _STRANGER] *= known.likelihood[meaning, place]
-        expected = in_run and known.runs[other, place, min(count, known.runs.shape[2] - 1)] == meaning
+        expected = (
+            in_run and known.runs[other, place, min(count, known.runs.shape[2] - 1)] == meaning
+        )
         belief[2 * place + _KIN] *= (1 - noise) * expected + noise / len(known.likelihood)
     keep_floor(belief, 2)
     memory[_HEARD], memory[_NEWS] = count + 1 if in_run and meaning >= 0 else -1, 1
@@ -174,7 +182,10 @@ def _weigh_timing(brain: Router, slot: int, role: int, turn: int) -> None:
         for place in range(places):
             odds[place] += (abs(found[opening, place] - turn) <= slack) * places / 20
     for place in range(places):
-        before, after = before + belief[2 * place + _KIN], after + belief[2 * place + _KIN] * odds[place]
+        before, after = (
+            before + belief[2 * place + _KIN],
+            after + belief[2 * place + _KIN] * odds[place],
+        )
     for place in range(places):
         if after > 0:
             belief[2 * place + _KIN] *= odds[place] * before / after
@@ -191,7 +202,13 @@ def _plan(brain: Router, slot: int, terrain: Terrain, place: int) -> None:
             route[length], length, total = each, length + 1, total + weights[each]
     for each in route[1:length]:
         weights[each] /= total
-    route[0], memory[_LENGTH], memory[_NEXT], memory[_NEWS], brain.unspent[slot] = place, length, 1, 0, 1.0
+    route[0], memory[_LENGTH], memory[_NEXT], memory[_NEWS], brain.unspent[slot] = (
+        place,
+        length,
+        1,
+        0,
+        1.0,
+    )
     start_greedily(terrain, route[:length], weights, brain.sheet)
     tries = min(_TRIES, 1 + 200 * _TRIES // length)
-    anneal(terrain, route[:length], weights, tries, _HEAT * 0, as_int(0), brain.sheet)
+    anneal(terrain, route[:length], weights, tries, 0.0, as_int(0), brain.sheet)

@@ -64,7 +64,9 @@ def step_toward(terrain: Terrain, place: int, goal: int, weights: np.ndarray) ->
 
 
 @helper
-def _tally(terrain: Terrain, route: np.ndarray, weights: np.ndarray, first: int, sheet: Sheet) -> float:
+def _tally(
+    terrain: Terrain, route: np.ndarray, weights: np.ndarray, first: int, sheet: Sheet
+) -> float:
     """Bring the totals up to date from a position on, and return the route's cost."""
     totals = sheet.totals
     turn, mass, cost = totals[first - 1, _TURN], totals[first, _MASS], totals[first, _COST]
@@ -78,7 +80,9 @@ def _tally(terrain: Terrain, route: np.ndarray, weights: np.ndarray, first: int,
 
 
 @helper
-def _price(terrain: Terrain, route: np.ndarray, sheet: Sheet, at: int, turn: float, enter: int, leave: int) -> tuple[float, float]:
+def _price(
+    terrain: Terrain, route: np.ndarray, sheet: Sheet, at: int, turn: float, enter: int, leave: int
+) -> tuple[float, float]:
     """The cost of going from position `at` through a stretch, either way, and the turn at its end."""
     totals, low, high = sheet.totals, min(enter, leave), max(enter, leave)
     turn += terrain.distances[route[at], route[enter]] + terrain.pause
@@ -97,7 +101,15 @@ def _beside(terrain: Terrain, route: np.ndarray, sheet: Sheet, k: int, bits: int
 
 
 @helper
-def anneal(terrain: Terrain, route: np.ndarray, weights: np.ndarray, tries: int, heat: float, key: int, sheet: Sheet) -> None:
+def anneal(
+    terrain: Terrain,
+    route: np.ndarray,
+    weights: np.ndarray,
+    tries: int,
+    heat: float,
+    key: int,
+    sheet: Sheet,
+) -> None:
     """Improve a route by exchanging stretches. At first, one that loses up to `heat` turns may pass."""
     last, totals = len(route) - 1, sheet.totals
     _tally(terrain, route, weights, as_int(1), sheet)
@@ -135,12 +147,17 @@ def anneal(terrain: Terrain, route: np.ndarray, weights: np.ndarray, tries: int,
         rest = _price(terrain, route, sheet, two[1], turn, q + 1, last)[0] if q < last else 0.0
         loss = first + second + rest - (totals[last + 1, _COST] - totals[i, _COST])
         luck = (bits >> 54) / 512
-        if loss < heat * (1 - attempt / tries) * luck**3 * (whole - totals[i, _MASS]) - 1e-9 * whole:
+        if (
+            loss
+            < heat * (1 - attempt / tries) * luck**3 * (whole - totals[i, _MASS]) - 1e-9 * whole
+        ):
             for k in range(i, q + 1):
                 sheet.spare[k] = route[k]
             k = i
             for enter, leave in (one, two):
-                for source in range(enter, leave + (1 if leave >= enter else -1), 1 if leave >= enter else -1):
+                for source in range(
+                    enter, leave + (1 if leave >= enter else -1), 1 if leave >= enter else -1
+                ):
                     route[k], k = sheet.spare[source], k + 1
             _tally(terrain, route, weights, i, sheet)
 
@@ -171,7 +188,14 @@ def start_greedily(terrain: Terrain, route: np.ndarray, weights: np.ndarray, she
 
 
 @helper
-def walk(terrain: Terrain, route: np.ndarray, weights: np.ndarray, found: np.ndarray, trail: np.ndarray, sheet: Sheet) -> None:
+def walk(
+    terrain: Terrain,
+    route: np.ndarray,
+    weights: np.ndarray,
+    found: np.ndarray,
+    trail: np.ndarray,
+    sheet: Sheet,
+) -> None:
     """Follow a route. Note the turn on which each place is searched, and each turn's place."""
     left, place, turn = sheet.left, as_int(route[0]), 0
     for goal in route[1:]:

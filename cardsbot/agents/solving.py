@@ -73,7 +73,7 @@ def _solve_dialog(
     policy = _run(
         model,
         recipe,
-        1.5 * _scale(game) ** 3,
+        (1 + len(game.messages) / 10) * _scale(game) ** 3,
         lambda x: show(0.4 + 0.6 * x),
         guide=guide,
         evidence=problem.evidence(),

@@ -1,53 +1,36 @@
 """Planning what to say on finding the card: for each place, a run of messages, ended by -1."""
 
-import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from cardsbot.agents.beliefs import FLOOR
-from cardsbot.agents.openings import Openings, improved
 from cardsbot.agents.routes import Terrain
 from cardsbot.game import Game
 
-LONGEST = 12
-_TRIES = 6
+_LONGEST = 40
 
 
-def for_a_literal_listener(
-    game: Game, terrain: Terrain, listeners: Openings, noise: float, cost: float, budget: int, show: Callable[[float], None]
-) -> np.ndarray:
-    """Say each time what saves simulated listeners the most turns, while that is over `cost`.
+def for_a_literal_listener(game: Game, terrain: Terrain, noise: float, cost: float) -> np.ndarray:
+    """Say each time what saves a literal listener the most turns, while that is over `cost`.
 
-    Nothing asks that a message be true. One simulation prices a set of messages for every place
-    at once, and after `budget` of them no longer runs are tried.
+    The listener is taken to head for a place drawn from its belief, and to search each other place
+    before the card's with a chance that grows with the odds on it. Nothing asks for the truth.
     """
-    likelihood = game.likelihood(noise)
-    listening = (listeners.found >= 0).sum(axis=0)
-
-    @functools.cache
-    def turns(heard: tuple[int, ...]) -> np.ndarray:
-        belief = likelihood[list(heard)].prod(axis=0)
-        belief = np.maximum(belief / belief.sum(), FLOOR)
-        found = improved(terrain, listeners, belief, _TRIES, 0.0, 0).found
-        return np.maximum(found, 0).sum(axis=0) / listening
-
-    runs = np.full((game.n_places, LONGEST + 1), -1)
-    groups: dict[tuple[int, ...], np.ndarray] = {(): np.arange(game.n_places)}
-    for length in range(LONGEST):
-        onward: dict[tuple[int, ...], np.ndarray] = {}
-        for heard, places in sorted(groups.items(), key=lambda group: -len(group[1])):
-            if length > 1 and turns.cache_info().misses > budget:
+    likelihood, runs = game.likelihood(noise), np.full((game.n_places, _LONGEST + 1), -1)
+    for card in range(game.n_places):
+        part = game.parts == game.parts[card]
+        evidence, away = likelihood[:, part] / likelihood[:, [card]], terrain.distances[card, part]
+        odds, turns = np.ones(len(away)), away.mean() + len(away) / 2
+        for length in range(_LONGEST):
+            after = np.clip(odds * evidence, FLOOR, 1 / FLOOR)
+            options = (after * away).sum(axis=1) / after.sum(axis=1) + (after / (1 + after)).sum(
+                axis=1
+            )
+            if turns - options.min() <= cost:
                 break
-            options = [tuple(sorted((*heard, m))) for m in range(len(likelihood))]
-            saved = (turns(heard) - np.array([turns(option) for option in options]))[:, places]
-            runs[places, length] = np.where(saved.max(axis=0) > cost, saved.argmax(axis=0), -1)
-            for m, option in enumerate(options):
-                if len(own := places[runs[places, length] == m]):
-                    onward[option] = np.concatenate([onward.get(option, own[:0]), own])
-            show(turns.cache_info().misses / budget)
-        groups = onward
+            runs[card, length] = meaning = options.argmin()
+            odds, turns = after[meaning], options[meaning]
     return runs
 
 
@@ -59,17 +42,22 @@ def for_a_pragmatic_listener(game: Game, prior: np.ndarray) -> np.ndarray:
     """
     from cardsbot.rsa import RSA
 
-    true = game.truths
+    # Where nothing is true, the speaker makes do with what comes nearest.
+    true = game.truths | ((game.meanings == game.meanings.max(axis=0)) & (game.meanings > 0))
     lexicon = game.meanings * true
-    runs = np.full((game.n_places, LONGEST + 1), -1)
+    runs = np.full((game.n_places, _LONGEST + 1), -1)
     describable = true.any(axis=0)
-    groups = [(0, np.flatnonzero(describable & (game.parts == part))) for part in np.unique(game.parts)]
+    groups = [
+        (0, np.flatnonzero(describable & (game.parts == part))) for part in np.unique(game.parts)
+    ]
     while groups:
         length, places = groups.pop()
-        if length == LONGEST or len(places) < (2 if length else 1):
+        if length == _LONGEST or len(places) < (2 if length else 1):
             continue
         usable = np.flatnonzero(true[:, places].any(axis=1))
-        model = RSA(lexicon[np.ix_(usable, places)], prior[places] / prior[places].sum(), alpha=math.inf)
+        model = RSA(
+            lexicon[np.ix_(usable, places)], prior[places] / prior[places].sum(), alpha=math.inf
+        )
         said = usable[model.speaker(1).to_numpy().argmax(axis=1)]
         if length == 0 or np.ptp(said):
             runs[places, length] = said

@@ -15,7 +15,9 @@ _KEPT = 8
 _in_memory: dict[str, tuple[Any, np.ndarray]] = {}
 
 
-def tables(game: Game, recipe: Recipe, kind: type, make: Callable[[], Any]) -> tuple[Any, np.ndarray]:
+def tables(
+    game: Game, recipe: Recipe, kind: type, make: Callable[[], Any]
+) -> tuple[Any, np.ndarray]:
     """Return a named tuple of arrays, and the decisions that all its users have made so far."""
     key = cache.digest(cache.source_digest(), game.fingerprint, recipe)
     name = f"policies/{recipe.name}-{key}"
