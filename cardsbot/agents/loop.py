@@ -1,7 +1,7 @@
 """The turn loop: compiled for two built-in bots, and plain for any two agents."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -11,10 +11,36 @@ from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.game import Deal, Episode, Game, Observation, deals, rules
-from cardsbot.game.rules import CARD_HERE, HEARD, PLACE, PLAYING, STATE_SIZE, TURN, Rules
+from cardsbot.game.rules import (
+    CARD_HERE,
+    HEARD,
+    OPEN,
+    PLACE,
+    PLAYING,
+    STATE_SIZE,
+    TURN,
+    Rules,
+    Unheard,
+)
 
 WON, MOVES, MESSAGES = range(3)
 """The columns of a table of outcomes."""
+LOG_PLACE, LOG_CARD_HERE, LOG_HEARD, LOG_ACTION = range(4)
+"""`log[turn, seat]` is what a player saw, and then did. Each game's turns follow the last's."""
+
+
+def make_log(turns: int) -> np.ndarray:
+    return np.empty((turns, 2, 4), np.int64)
+
+
+_NO_LOG = make_log(0)
+
+
+class BatchPlayer(Protocol):
+    def __call__(
+        self, table: np.ndarray, out: np.ndarray, unheard: Unheard = ..., log: np.ndarray = ...
+    ) -> None:
+        """Play a table of deals. Fill a table of outcomes, and as much of a log as there is."""
 
 
 class Record(NamedTuple):
@@ -75,28 +101,40 @@ def ask(agent: Agent, episode: Episode, seat: int) -> int:
         ) from None
 
 
-def batch_player(game: Game, agents: Sequence[Any]) -> Callable[[np.ndarray, np.ndarray], None]:
-    """Return a function that plays a table of deals, and fills a table of outcomes."""
+def batch_player(game: Game, agents: Sequence[Any]) -> BatchPlayer:
+    """Return the fastest loop that two agents can play in."""
     if all(map(is_compiled, agents)):
         first, second = (agent.brain(game, 1) for agent in agents)
         state = np.empty(STATE_SIZE, np.int64)
-        return lambda table, out: _play_compiled(game.rules, first, second, table, state, out)
+        return lambda table, out, unheard=OPEN, log=_NO_LOG: _play_compiled(
+            game.rules, first, second, table, state, out, unheard, log
+        )
     for agent in filter(is_compiled, agents):
         agent.begin(game, 0, 0)  # Any solving happens now, and not in the first game.
 
-    def play_plain(table: np.ndarray, out: np.ndarray) -> None:
+    def play_plain(
+        table: np.ndarray, out: np.ndarray, unheard: Unheard = OPEN, log: np.ndarray = _NO_LOG
+    ) -> None:
         for row, deal in enumerate(table.tolist()):
-            record = _play_plain(game, agents, deal[: deals.KEY], deal[deals.KEY :])
+            record = _play_plain(game, agents, deal[: deals.KEY], deal[deals.KEY :], unheard)
             messages = sum(action > game.n_moves for turn in record.actions for action in turn)
             out[row] = record.won, len(record.actions), messages
+            for entry, seen, actions in zip(log, record.observations, record.actions, strict=False):
+                entry[:, :LOG_ACTION] = [(s["place"], s["card_here"], s["heard"]) for s in seen]
+                entry[:, LOG_ACTION] = actions
+            log = log[len(record.actions) :]
 
     return play_plain
 
 
 def _play_plain(
-    game: Game, agents: Sequence[Agent], deal: Sequence[int], keys: Sequence[int]
+    game: Game,
+    agents: Sequence[Agent],
+    deal: Sequence[int],
+    keys: Sequence[int],
+    unheard: Unheard = OPEN,
 ) -> Record:
-    episode, observations, actions = Episode(game, deal), [], []
+    episode, observations, actions = Episode(game, deal, unheard), [], []
     for seat, agent in enumerate(agents):
         begin(agent, game, seat, keys[seat])
     while not episode.over:
@@ -114,8 +152,16 @@ def _act(brain: Any, state: np.ndarray, seat: int) -> int:
 
 @kernel
 def _play_compiled(
-    game: Rules, first: Any, second: Any, table: np.ndarray, state: np.ndarray, out: np.ndarray
+    game: Rules,
+    first: Any,
+    second: Any,
+    table: np.ndarray,
+    state: np.ndarray,
+    out: np.ndarray,
+    unheard: Unheard,
+    log: np.ndarray,
 ) -> None:
+    logged = 0
     for row, deal in enumerate(table):
         rules.begin(game, state, deal[deals.START_0], deal[deals.START_1], deal[deals.CARD])
         start(first, 0, as_int(0), deal[deals.KEY])
@@ -124,7 +170,15 @@ def _play_compiled(
         while status == PLAYING:
             # As plain integers, the two seats share one compiled `_act`.
             actions = _act(first, state, as_int(0)), _act(second, state, as_int(1))
+            if logged < len(log):
+                for seat, action in enumerate(actions):
+                    entry = log[logged, seat]
+                    entry[LOG_PLACE], entry[LOG_HEARD] = state[PLACE + seat], state[HEARD + seat]
+                    entry[LOG_CARD_HERE], entry[LOG_ACTION] = state[CARD_HERE + seat], action
+                logged += 1
             status = rules.step(game, state, *actions)
             messages += (state[HEARD] > 0) + (state[HEARD + 1] > 0)
+            if unheard != OPEN:
+                rules.muffle(state, unheard)
         out[row, WON], out[row, MOVES] = status == rules.WON, state[TURN]
         out[row, MESSAGES] = messages

@@ -11,15 +11,18 @@ from cardsbot.game.game import Game
 
 Observation = dict[str, int]
 
-_begin, _step = kernel(rules.begin), kernel(rules.step)
+_begin, _step, _muffle = kernel(rules.begin), kernel(rules.step), kernel(rules.muffle)
 
 
 class Episode:
     """A game from its deal (the two starts, then the card) to its end."""
 
-    def __init__(self, game: Game, deal: Sequence[int]) -> None:
+    def __init__(
+        self, game: Game, deal: Sequence[int], unheard: rules.Unheard = rules.OPEN
+    ) -> None:
         self.game = game
         self.deal = check_deal(game, deal)
+        self._unheard = unheard
         self._state = np.empty(rules.STATE_SIZE, np.int64)
         self._status = rules.PLAYING
         _begin(game.rules, self._state, *self.deal)
@@ -53,4 +56,6 @@ class Episode:
             raise RuntimeError("the game is over; start another")
         check = self.game.check_action
         self._status = _step(self.game.rules, self._state, check(action_0), check(action_1))
+        if self._unheard != rules.OPEN:
+            _muffle(self._state, self._unheard)
         return rules.WIN_REWARD if self.won else rules.TURN_REWARD

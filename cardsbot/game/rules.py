@@ -15,6 +15,11 @@ CARD, TURN, PLACE, CARD_HERE, HEARD, FOUND, STATE_SIZE = 0, 1, 2, 4, 6, 8, 10
 PLAYING, WON, LOST = 0, 1, 2
 WIN_REWARD, TURN_REWARD = 100.0, -1.0
 
+Unheard = tuple[int, int]
+"""For each seat, the turn on which what it says is not heard, or NEVER, or ALWAYS."""
+NEVER, ALWAYS = -1, -2
+OPEN, MUTED = (NEVER, NEVER), (ALWAYS, ALWAYS)
+
 
 class Rules(NamedTuple):
     """What compiled code needs to know of a game."""
@@ -65,3 +70,11 @@ def step(rules: Rules, state: np.ndarray, action_0: int, action_1: int) -> int:
     if state[CARD_HERE] and state[CARD_HERE + 1]:
         return WON
     return LOST if state[TURN] >= rules.max_moves else PLAYING
+
+
+@helper
+def muffle(state: np.ndarray, unheard: Unheard) -> None:
+    """After a step, put silence in the place of any message that is not to be heard."""
+    for seat, turn in enumerate(unheard):
+        if turn == ALWAYS or turn + 1 == state[TURN]:
+            state[HEARD + 1 - seat] = 0
