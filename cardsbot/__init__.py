@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from cardsbot import envs, solvers
     from cardsbot.agents import make_agent, play
     from cardsbot.game import make_game
-    from cardsbot.sims import simulate, summarise
+    from cardsbot.sims import measure_maxims, one_mind_moves, simulate, summarise
 
 __version__ = VERSION
 __all__ = [
@@ -20,6 +20,8 @@ __all__ = [
     "envs",
     "make_agent",
     "make_game",
+    "measure_maxims",
+    "one_mind_moves",
     "play",
     "simulate",
     "solvers",
@@ -31,6 +33,8 @@ __getattr__ = lazy_names(
         "envs": "envs",
         "make_agent": "agents",
         "make_game": "game",
+        "measure_maxims": "sims",
+        "one_mind_moves": "sims",
         "play": "agents",
         "simulate": "sims",
         "solvers": "solvers",

@@ -13,12 +13,14 @@ from cardsbot.agents.names import AgentLike, name_of
 from cardsbot.base.errors import InputError
 from cardsbot.base.progress import progress_bar
 from cardsbot.game import Game, deals
+from cardsbot.game.rules import MUTED, OPEN, Unheard
 from cardsbot.sims.statistics import Summary, summary_of
 
 MAX_GAMES = 10_000_000
 PUBLISHED_PAIRS = (("listener", "listener"), ("listener", "dialog"), ("dialog", "dialog"))
 
 Pairs = Iterable[Sequence[AgentLike] | str]
+Seated = dict[str, tuple[Agent, Agent]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,8 @@ class Batch:
     weights: np.ndarray | None
     """Each deal's probability, if all were played and some are likelier than others."""
     pairings: list[Pairing]
+    mute: bool
+    """Whether messages took the turn, but were never heard."""
 
     def columns(self, pairing: Pairing) -> dict[str, np.ndarray]:
         """A pairing's part of the table of games."""
@@ -66,30 +70,43 @@ class Batch:
         ]
 
 
-def run_batch(game: Game, pairs: Pairs | None, games: int | str, seed: int) -> Batch:
+def run_batch(
+    game: Game, pairs: Pairs | None, games: int | str, seed: int, mute: bool = False
+) -> Batch:
     """Check everything, then play each pairing on a number of deals, or on "all"."""
-    seated = _seat(game, PUBLISHED_PAIRS if pairs is None else pairs)
-    every = isinstance(games, str) and games.lower() == "all"
-    keys, weights = deals.seed_keys(seed), None
+    return play_batch(game, seat_pairs(game, pairs), games, seed, mute)
+
+
+def check_games(games: object) -> int | str:
+    """Return a number of games, or "all"."""
+    if isinstance(games, str) and games.lower() == "all":
+        return "all"
+    if isinstance(games, Integral) and not isinstance(games, bool) and 0 < int(games) <= MAX_GAMES:
+        return int(games)
+    raise InputError(f"games must be all, or a whole number from 1 to {MAX_GAMES:,}, not {games}")
+
+
+def play_batch(game: Game, seated: Seated, games: int | str, seed: int, mute: bool) -> Batch:
+    """As `run_batch`, for agents that have their seats."""
+    every = check_games(games) == "all"
+    keys, weights, unheard = deals.seed_keys(seed), None, MUTED if mute else OPEN
     if every:
         table = deals.all_deals(game, keys)
         chances = deals.deal_chances(game, table[:, deals.CARD])
         weights = chances if np.ptp(chances) else None
-    elif isinstance(games, Integral) and not isinstance(games, bool) and 0 < games <= MAX_GAMES:
-        table = deals.random_deals(game, keys, int(games))
     else:
-        raise InputError(
-            f"games must be all, or a whole number from 1 to {MAX_GAMES:,}, not {games}"
-        )
+        table = deals.random_deals(game, keys, int(games))
     pairings = [
-        Pairing(name, agents, _play(game, name, agents, table), every and _fixed(agents))
+        Pairing(name, agents, _play(game, name, agents, table, unheard), every and _fixed(agents))
         for name, agents in seated.items()
     ]
-    return Batch(game, table, weights, pairings)
+    return Batch(game, table, weights, pairings, bool(mute))
 
 
-def _seat(game: Game, pairs: Pairs) -> dict[str, tuple[Agent, Agent]]:
-    seated: dict[str, tuple[Agent, Agent]] = {}
+def seat_pairs(game: Game, pairs: Pairs | None) -> Seated:
+    """Make the agents of each pairing, by its name; by default, those of the paper's three."""
+    seated: Seated = {}
+    pairs = PUBLISHED_PAIRS if pairs is None else pairs
     for given in [pairs] if isinstance(pairs, str) else pairs:
         pair = given.split(",") if isinstance(given, str) else given
         if isinstance(given, str) and len(pair) != 2:
@@ -109,14 +126,16 @@ def _fixed(agents: Iterable[Agent]) -> bool:
     return all(is_compiled(agent) and not getattr(agent, "draws_lots", True) for agent in agents)
 
 
-def _play(game: Game, name: str, agents: Sequence[Agent], table: np.ndarray) -> np.ndarray:
+def _play(
+    game: Game, name: str, agents: Sequence[Agent], table: np.ndarray, unheard: Unheard
+) -> np.ndarray:
     """Play in runs of a tenth of a second or so, between which Ctrl-C and the bar get a turn."""
     play, outcomes = batch_player(game, agents), np.empty((len(table), 3), np.int64)
     done, run = 0, 1
     with progress_bar(f"Playing {name}", announce=False) as show:
         while done < len(table):
             began = perf_counter()
-            play(table[done : done + run], outcomes[done : done + run])
+            play(table[done : done + run], outcomes[done : done + run], unheard)
             done, run = done + run, run * 2 if perf_counter() - began < 0.05 else run
             show(done / len(table))
     return outcomes

@@ -66,6 +66,43 @@ def summary_of(
     )
 
 
+class Ratio:
+    """A total divided by a count, such as bits by messages, gathered from runs of games.
+
+    The messages of one game are not independent, so the interval takes games as the samples
+    (the linearised variance of a ratio estimator).
+    """
+
+    def __init__(self, is_share: bool) -> None:
+        self._is_share, self._games = is_share, 0
+        self._sums, self._products = np.zeros(2), np.zeros((2, 2))
+
+    def add(self, totals: np.ndarray, counts: np.ndarray, weights: np.ndarray) -> None:
+        """Take in each game's total and count."""
+        terms = np.array([totals, counts]) * weights
+        self._sums += terms.sum(axis=1)
+        self._products += (terms[:, None] * terms).sum(axis=2)
+        self._games += int(np.count_nonzero(counts))
+
+    def estimate(self, exact: bool) -> tuple[float | None, Interval]:
+        """The ratio, or None if nothing was counted, and its interval."""
+        if not self._games:
+            return None, None
+        (total, count), games = self._sums.tolist(), self._games
+        ratio = total / count
+        if exact or games < 2:
+            return ratio, None
+        residual = np.array([1, -ratio]) / count
+        variance = max(float(residual @ self._products @ residual), 0.0)
+        if not self._is_share:
+            spread = float(stdtrit(games - 1, _UPPER) * math.sqrt(variance * games / (games - 1)))
+            return ratio, (ratio - spread, ratio + spread)
+        # The number of independent trials that would vary as much; or of games, if all agree.
+        alike = count**2 / self._products[1, 1]
+        varies = 0 < ratio < 1 and variance * alike > 1e-12
+        return ratio, wilson(ratio, ratio * (1 - ratio) / variance if varies else alike)
+
+
 def wilson(share: float, count: float) -> tuple[float, float]:
     """Wilson's score interval, which stays honest when every game is won."""
     pull = NormalDist().inv_cdf(_UPPER) ** 2 / float(count)
