@@ -4,18 +4,27 @@ import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from cardsbot.sims.experiment import Experiment
 
 
 def simulate(
+    file: Annotated[
+        Path | None,
+        Argument(metavar="EXPERIMENT.toml", help="A file of these options. Those given here win."),
+    ] = None,
     task: Annotated[
-        str, Option(metavar="regions|squares", help="The places to play on.")
-    ] = "regions",
+        str | None,
+        Option(metavar="regions|squares", help="The places to play on; usually regions."),
+    ] = None,
     board: Annotated[
-        str, Option(metavar="NAME|FILE", help="standard, 2b, 2c, 2d or a text file.")
-    ] = "standard",
+        str | None,
+        Option(metavar="NAME|FILE", help="standard (the default), 2b, 2c, 2d or a text file."),
+    ] = None,
     meanings: Annotated[
         str | None,
         Option(
@@ -28,7 +37,9 @@ def simulate(
     max_moves: Annotated[
         int | None, Option(metavar="N", help="The limit on turns; usually 50 on regions.")
     ] = None,
-    seed: Annotated[int, Option(metavar="S", help="Fixes the deals and the agents' lots.")] = 0,
+    seed: Annotated[
+        int | None, Option(metavar="S", help="Fixes the deals and the agents' lots; usually 0.")
+    ] = None,
     pair: Annotated[
         list[str] | None,
         Option(
@@ -38,44 +49,78 @@ def simulate(
         ),
     ] = None,
     games: Annotated[
-        str, Option(metavar="N|all", help="Games a pair, or every deal once.")
-    ] = "500",
+        str | None, Option(metavar="N|all", help="Games a pair, usually 500, or every deal once.")
+    ] = None,
+    mute: Annotated[
+        bool | None, Option(help="Messages take the turn, but are never heard.")
+    ] = None,
+    maxims: Annotated[
+        bool | None, Option(help="Measure how true, informative and relevant messages are.")
+    ] = None,
+    yardsticks: Annotated[
+        bool | None, Option(help="Add two players with one mind, and two who act by lot.")
+    ] = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write games.csv and run.json here.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --out replace earlier results.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON in place of the table.")] = False,
+    force: Annotated[bool | None, Option(help="Let --out replace earlier results.")] = None,
+    as_json: Annotated[
+        bool | None, Option("--json/--no-json", help="Print JSON in place of the table.")
+    ] = None,
 ) -> None:
     """Play pairs of agents on the same deals, and compare them."""
-    from cardsbot.game import make_game
-    from cardsbot.game.game import DEFAULT_MEANINGS
-    from cardsbot.sims import run_batch
+    from cardsbot.sims.experiment import load_experiment
+
+    experiment = load_experiment(
+        file,
+        task=task,
+        board=board,
+        meanings=meanings,
+        regions=regions,
+        max_moves=max_moves,
+        seed=seed,
+        pair=pair or None,
+        games=int(games) if games and games.isdecimal() and len(games) < 20 else games,
+        mute=mute,
+        maxims=maxims,
+        yardsticks=yardsticks,
+        out=out,
+        force=force,
+        json=as_json,
+    )
+    _run(experiment)
+
+
+def _run(experiment: "Experiment") -> None:
+    from cardsbot.sims.batch import play_batch
+    from cardsbot.sims.maxims import maxims_of
+    from cardsbot.sims.one_mind import check_one_mind
     from cardsbot.sims.published import published
     from cardsbot.sims.results import check_folder, write_results
+    from cardsbot.sims.yardsticks import yardsticks_of
 
-    game = make_game(task, board, meanings, max_moves, regions)
-    count = int(games) if games.isdecimal() and len(games) < 20 else games
-    if out:
-        check_folder(out, force)
+    game, games, seed = experiment.make_game(), experiment.games, experiment.seed
+    if experiment.out:
+        check_folder(experiment.out, experiment.force)
+    if experiment.yardsticks:
+        check_one_mind(game)
+    rows: list[dict[str, Any]] = []
     with redirect_stdout(sys.stderr):  # What users' agents print must not spoil the results.
-        batch = run_batch(game, pair or None, count, seed)
-    summaries = batch.summaries()
-    papers = [published(game, pairing.agents) for pairing in batch.pairings]
-    settings = {
-        "board": board,
-        "meanings": meanings or DEFAULT_MEANINGS[game.task],
-        "regions": regions,
-        "games": count,
-        "seed": seed,
-    }
+        batch = play_batch(game, experiment.seat(game), games, seed, experiment.mute)
+        for pairing, summary in zip(batch.pairings, batch.summaries(), strict=True):
+            paper = None if batch.mute else published(game, pairing.agents)
+            rows.append({**summary, "paper": paper})
+            if experiment.maxims:
+                rows[-1]["maxims"] = maxims_of(batch, pairing)
+    yardsticks = yardsticks_of(game, games, seed) if experiment.yardsticks else []
+    settings = experiment.settings(game)
     try:
-        if out:
-            write_results(out, batch, settings, force)
+        if experiment.out:
+            write_results(experiment.out, batch, settings, experiment.force)
     finally:
-        if as_json:
-            rows = [{**row, "paper": paper} for row, paper in zip(summaries, papers, strict=True)]
-            print(json.dumps(rows, indent=2))
+        if experiment.json:
+            print(json.dumps(rows + yardsticks, indent=2))
         else:
             from cardsbot.cli.table import results_table
 
-            print(results_table(game, settings, summaries, papers))
+            print(results_table(game, settings, rows, yardsticks))

@@ -1,64 +1,177 @@
 """The table that `cardsbot simulate` prints. It is plain text, and no figure is ever cut short."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from cardsbot.game import Game
-from cardsbot.sims.statistics import Interval, Summary
+from cardsbot.sims.maxims import SHARES
+from cardsbot.sims.statistics import Interval
+
+Row = Mapping[str, Any]
+"""A pairing's or a yardstick's figures, as `--json` prints them."""
+Grid = Sequence[Sequence[str]]
+
+_WIDTH, _GAP, _SIDE_BY_SIDE = 100, "   ", 4
+_MAXIMS = {
+    "Quality, %": {
+        "true_card": ("true: card", "of the messages about the card, those that were true."),
+        "true_self": ("true: self", "of the messages about the speaker, those that were true."),
+        "true_first": ("true: first", "the same, of a seat's first message in each game."),
+        "told": ("told", "of the games in which a seat found the card first, those it spoke in."),
+    },
+    "Quantity": {
+        "messages": ("messages", ""),
+        "bits": ("bits", "what a message tells a literal listener in the partner's place."),
+        "idle": ("idle, %", "messages that tell that listener nothing, or mislead it."),
+        "repeated": ("repeated, %", ""),
+    },
+    "Relevance": {
+        "saved": ("saved a message", "moves, against the same game with that one message unheard."),
+        "saved_game": ("saved a game", "the same, with all the speaker's messages unheard."),
+    },
+}
 
 
 def results_table(
-    game: Game,
-    settings: Mapping[str, object],
-    summaries: Sequence[Summary],
-    papers: Sequence[Mapping[str, float] | None],
+    game: Game, settings: Mapping[str, object], rows: Sequence[Row], yardsticks: Sequence[Row]
 ) -> str:
-    """The pairings side by side, under a title and above a key."""
-    rows = {
-        "": [s["pair"] for s in summaries],
-        "won, %": [_share(s["success"], s["success_interval"]) for s in summaries],
-        "  paper": [f"{100 * paper['success']:.1f}" if paper else "" for paper in papers],
-        "moves": [_figure(s["moves"], s["moves_interval"]) for s in summaries],
-        "  paper ": [f"{paper['moves']:.1f}" if paper else "" for paper in papers],
-        "moves, all": [_figure(s["moves_all"], s["moves_all_interval"]) for s in summaries],
-        "difference": [_figure(s["difference"], s["difference_interval"], "+") for s in summaries],
-        "messages": [_figure(s["messages"], None) for s in summaries],
-    }
-    key = ["moves: the mean over games won."]
-    if all(s["success"] == 1 for s in summaries):
-        del rows["moves, all"]
+    """The pairings, then any maxims and yardsticks, under a title and above a key."""
+    key: list[str] = []
+    blocks = [_title(game, settings, rows[0]["games"]), _pairings(game, rows, key)]
+    if settings["maxims"]:
+        blocks += _maxims(rows, key)
+    if yardsticks:
+        blocks.append(_yardsticks(game, yardsticks, key))
+    exact = all(row["exact"] for row in [*rows, *yardsticks[1:]])
+    key.append("The figures are exact." if exact else "Brackets and +/- give 95% intervals.")
+    if not exact and all(row["exact"] for row in rows):
+        key[-1] += " The pairings' figures are exact."
+    return "\n\n".join([*blocks, _prose(key)])
+
+
+def _title(game: Game, settings: Mapping[str, object], count: int) -> str:
+    played = f"all {count:,} deals" if isinstance(settings["games"], str) else f"{count:,} deals"
+    setting = (
+        f"{game.n_places} {game.task}, board {settings['board']}, meanings {settings['meanings']}, "
+        f"{played}, seed {settings['seed']}{', muted' if settings['mute'] else ''}"
+    )
+    return _prose([str(settings["title"]), setting] if settings["title"] else [setting])
+
+
+def _pairings(game: Game, rows: Sequence[Row], key: list[str]) -> str:
+    """A few pairings go side by side, and more go one to a line."""
+    papers = [row["paper"] for row in rows]
+    lines = [
+        ["", *(row["pair"] for row in rows)],
+        ["won, %", *(_share(row, "success") for row in rows)],
+        ["  paper", *(f"{100 * paper['success']:.1f}" if paper else "" for paper in papers)],
+        ["moves", *(_figure(row, "moves") for row in rows)],
+        ["  paper", *(f"{paper['moves']:.1f}" if paper else "" for paper in papers)],
+        ["moves, all", *(_figure(row, "moves_all") for row in rows)],
+        ["difference", *(_figure(row, "difference", "+") for row in rows)],
+        ["messages", *(_figure(row, "messages") for row in rows)],
+    ]
+    key.append("moves: the mean over games won.")
+    if all(row["success"] == 1 for row in rows):
+        lines = [line for line in lines if line[0] != "moves, all"]
     else:
         key.append(f"moves, all: the mean with a loss counted as {game.max_moves}.")
-    if len(summaries) > 1:
+    if len(rows) > 1:
         key.append("difference: in moves from the first pair, deal by deal, over all games.")
     if any(papers):
         key.append("paper: Vogel, Bodoia, Potts and Jurafsky (NAACL 2013), Table 2.")
-    exact = all(s["exact"] for s in summaries)
-    key.append("The figures are exact." if exact else "Brackets and +/- give 95% intervals.")
+    lines = [line for line in lines if any(line[1:])]
+    if len(rows) <= _SIDE_BY_SIDE and _width(_turned(lines)) <= _WIDTH:
+        return _aligned(_turned(lines))
+    return _wrapped([[label.strip(), *cells] for label, *cells in lines])
 
-    lines = [[label, *cells] for label, cells in rows.items() if any(cells)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    body = ["   ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    count = summaries[0]["games"]
-    played = f"all {count:,} deals" if isinstance(settings["games"], str) else f"{count:,} deals"
-    title = (
-        f"{game.n_places} {game.task}, board {settings['board']}, meanings {settings['meanings']}, "
-        f"{played}, seed {settings['seed']}"
+
+def _maxims(rows: Sequence[Row], key: list[str]) -> list[str]:
+    """A block for each maxim, with a line for each seat that spoke, and for both together."""
+    speakers = []
+    for row in rows:
+        heard = {name: each for name, each in row["maxims"].items() if each["messages"]}
+        for name in list(heard)[: 3 if len(heard) == 3 else 1]:
+            speakers.append((f"{row['pair']} ({name.replace('_', ' ')})", heard[name]))
+    if not speakers:
+        return ["No maxims to measure: nobody spoke."]
+    blocks = []
+    for maxim, measures in _MAXIMS.items():
+        columns = [[maxim, *(label for label, _ in speakers)]]
+        for name, (heading, meaning) in measures.items():
+            cells = [(_share if name in SHARES else _figure)(each, name) for _, each in speakers]
+            if any(cells):
+                columns.append([heading, *cells])
+                key += [f"{heading.removesuffix(', %')}: {meaning}"] * bool(meaning)
+        blocks.append(_wrapped(columns))
+    if any(each["saved"] is None for _, each in speakers):
+        key.append("saved a message is left out for agents that play one game differently twice.")
+    return blocks
+
+
+def _yardsticks(game: Game, yardsticks: Sequence[Row], key: list[str]) -> str:
+    one_mind, by_lot = yardsticks
+    least = one_mind["moves"]
+    moves = f"at least {int(least * 100) / 100:.2f}" if one_mind["lower_bound"] else f"{least:.2f}"
+    key.append(
+        "one mind: two players who share all that they see, over all deals, with no turn limit."
     )
-    return "\n".join([title, "", *body, "", *key])
+    key.append(f"random,random: two who act by lot; moves, all counts a loss as {game.max_moves}.")
+    return _wrapped(
+        [
+            ["Yardsticks, not results", one_mind["pair"], by_lot["pair"]],
+            ["won, %", "", _share(by_lot, "success")],
+            ["moves", moves, _figure(by_lot, "moves")],
+            ["moves, all", "", _figure(by_lot, "moves_all")],
+        ]
+    )
 
 
-def _figure(mean: float | None, interval: Interval, sign: str = "") -> str:
+def _wrapped(columns: Grid) -> str:
+    """Columns that do not fit go into a further block, beside the first column again."""
+    labels, blocks = columns[0], [list(columns[:2])]
+    for column in columns[2:]:
+        if _width([*blocks[-1], column]) > _WIDTH:
+            blocks.append([labels])
+        blocks[-1].append(column)
+    return "\n\n".join(map(_aligned, blocks))
+
+
+def _aligned(columns: Grid) -> str:
+    widths = [max(map(len, column)) for column in columns]
+    return "\n".join(_GAP.join(map(str.ljust, line, widths)).rstrip() for line in _turned(columns))
+
+
+def _width(columns: Grid) -> int:
+    return sum(max(map(len, column)) + len(_GAP) for column in columns) - len(_GAP)
+
+
+def _turned(grid: Grid) -> Grid:
+    return list(zip(*grid, strict=True))
+
+
+def _prose(lines: Sequence[str]) -> str:
+    wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, lines))
+
+
+def _figure(row: Row, name: str, sign: str = "") -> str:
+    mean, interval = row[name], row.get(f"{name}_interval")
     if mean is None:
         return ""
     return f"{mean:{sign}.2f}" + (f" +/- {interval[1] - mean:.2f}" if interval else "")
 
 
-def _share(share: float, interval: Interval) -> str:
+def _share(row: Row, name: str) -> str:
     def percent(value: float) -> str:
         """One decimal, or as many as keep a single loss or win from being rounded away."""
         texts = (f"{100 * value:.{digits}f}" for digits in range(1, 20))
         return next(text for text in texts if value in (0, 1) or 0 < float(text) < 100)
 
-    return percent(share) + (
+    interval: Interval = row[f"{name}_interval"]
+    if row[name] is None:
+        return ""
+    return percent(row[name]) + (
         f" [{percent(interval[0])}, {percent(interval[1])}]" if interval else ""
     )
