@@ -123,4 +123,7 @@ def _run(experiment: "Experiment") -> None:
         else:
             from cardsbot.cli.table import results_table
 
-            print(results_table(game, settings, rows, yardsticks))
+            # A title that the terminal cannot show must not cost the figures.
+            table = results_table(game, settings, rows, yardsticks)
+            encoding = sys.stdout.encoding or "utf-8"
+            print(table.encode(encoding, "replace").decode(encoding))

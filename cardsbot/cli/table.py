@@ -160,7 +160,7 @@ def _figure(row: Row, name: str, sign: str = "") -> str:
     mean, interval = row[name], row.get(f"{name}_interval")
     if mean is None:
         return ""
-    return f"{mean:{sign}.2f}" + (f" +/- {interval[1] - mean:.2f}" if interval else "")
+    return f"{mean:{sign}z.2f}" + (f" +/- {interval[1] - mean:.2f}" if interval else "")
 
 
 def _share(row: Row, name: str) -> str:

@@ -112,7 +112,7 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         if not isinstance(value, bool):
             raise InputError(f"{key} must be true or false, without quotes, not {value!r}")
         return value
-    if not isinstance(value, str) or not value or "\0" in value:
+    if not isinstance(value, str) or "\0" in value:
         raise InputError(f"{key} must be some text in quotes, not {value!r}")
     if key == "task":
         return one_of(key, value, DEFAULT_MEANINGS)
