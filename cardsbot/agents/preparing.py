@@ -21,6 +21,8 @@ _SAMPLE = 16
 _TRIES = 300
 """For each unit of effort: the exchanges tried for each place of an opening."""
 _HEAT = 2.0
+_WORTH_SAYING = 0.03
+"""PragmaticBot stops when a message would save a literal listener less than this many turns."""
 
 
 def prepare(game: Game, recipe: Recipe) -> Prepared:
@@ -50,13 +52,16 @@ def prepare(game: Game, recipe: Recipe) -> Prepared:
         if isinstance(recipe, PragmaticRecipe):
             shares = _shares(game, recipe, terrain, show)
             division = planned(terrain, (blank, blank), shares, tries, _HEAT, key)
-            return _with(_talking(game, terrain, division, silent), *division.openings)
+            return _with(_talking(game, recipe, terrain, division, silent), *division.openings)
         alone = improved(terrain, blank, np.ones(places), tries, _HEAT, key)
         if not isinstance(recipe, DialogRecipe):
             return _with(silent, alone)
         show(0.5)
         cost = recipe.speech_cost / (1 - recipe.discount)  # A turn costs 1 - discount wins.
-        runs = speech.for_a_literal_listener(game, terrain, recipe.noise, cost)[None]
+        anything = np.ones_like(game.truths)
+        runs = speech.for_a_literal_listener(
+            game, terrain, recipe.noise, cost, speech.no_runs(game), anything
+        )[None]
         return _with(silent._replace(runs=runs), spread_out(terrain, alone, tries, _HEAT, key))
 
 
@@ -76,16 +81,24 @@ def _shares(
     ).weights
 
 
-def _talking(game: Game, terrain: Terrain, division: Division, silent: Prepared) -> Prepared:
+def _talking(
+    game: Game, recipe: Recipe, terrain: Terrain, division: Division, silent: Prepared
+) -> Prepared:
     """Add what PragmaticBot says of the card and of itself, and how it reads the second."""
     own = speech.for_a_pragmatic_listener(game, np.ones(game.n_places))[:, 0]
     side = (own == np.arange(len(game.messages))[:, None]) @ np.sign(np.subtract(*division.weights))
     crossed = np.array([side > 0, side < 0])
     able = crossed[::-1, own] & game.truths[own, np.arange(game.n_places)]
     speaks = announcers(terrain, division, able[:, division.openings[0].starts])
+    # A run first names the place for a pragmatic partner, and then brings a literal one to it.
+    begun = (speech.for_a_pragmatic_listener(game, prior) for prior in division.weights)
+    runs = [
+        speech.for_a_literal_listener(game, terrain, recipe.noise, _WORTH_SAYING, each, game.truths)
+        for each in begun
+    ]
     return silent._replace(
         shares=division.weights,
-        runs=np.array([speech.for_a_pragmatic_listener(game, prior) for prior in division.weights]),
+        runs=np.array(runs),
         greeting=np.where(speaks[:, silent.opening] & able, own, -1),
         crossed=crossed,
     )

@@ -83,7 +83,7 @@ def _tally(
 def _price(
     terrain: Terrain, route: np.ndarray, sheet: Sheet, at: int, turn: float, enter: int, leave: int
 ) -> tuple[float, float]:
-    """The cost of going from position `at` through a stretch, either way, and the turn at its end."""
+    """The cost of a stretch, taken either way after position `at`, and the turn at its end."""
     totals, low, high = sheet.totals, min(enter, leave), max(enter, leave)
     turn += terrain.distances[route[at], route[enter]] + terrain.pause
     mass = totals[high + 1, _MASS] - totals[low, _MASS]
@@ -110,7 +110,7 @@ def anneal(
     key: int,
     sheet: Sheet,
 ) -> None:
-    """Improve a route by exchanging stretches. At first, one that loses up to `heat` turns may pass."""
+    """Improve a route by exchanging stretches. Early on, losing up to `heat` turns may pass."""
     last, totals = len(route) - 1, sheet.totals
     _tally(terrain, route, weights, as_int(1), sheet)
     whole, weighty = totals[last + 1, _MASS], 1

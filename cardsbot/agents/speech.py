@@ -11,26 +11,36 @@ from cardsbot.game import Game
 _LONGEST = 40
 
 
-def for_a_literal_listener(game: Game, terrain: Terrain, noise: float, cost: float) -> np.ndarray:
-    """Say each time what saves a literal listener the most turns, while that is over `cost`.
+def no_runs(game: Game) -> np.ndarray:
+    return np.full((game.n_places, _LONGEST + 1), -1)
+
+
+def for_a_literal_listener(
+    game: Game, terrain: Terrain, noise: float, cost: float, begun: np.ndarray, allowed: np.ndarray
+) -> np.ndarray:
+    """Go on with runs: say what saves a literal listener the most turns, while that is over `cost`.
 
     The listener is taken to head for a place drawn from its belief, and to search each other place
-    before the card's with a chance that grows with the odds on it. Nothing asks for the truth.
+    before the card's with a chance that grows with the odds on it. `allowed[m, p]` is whether m may
+    be said of p; nothing else asks for the truth.
     """
-    likelihood, runs = game.likelihood(noise), np.full((game.n_places, _LONGEST + 1), -1)
-    for card in range(game.n_places):
+
+    def turns(odds: np.ndarray, away: np.ndarray) -> np.ndarray:
+        return (odds * away).sum(axis=-1) / odds.sum(axis=-1) + (odds / (1 + odds)).sum(axis=-1)
+
+    likelihood, runs = game.likelihood(noise), begun.copy()
+    for card, run in enumerate(runs):
         part = game.parts == game.parts[card]
         evidence, away = likelihood[:, part] / likelihood[:, [card]], terrain.distances[card, part]
-        odds, turns = np.ones(len(away)), away.mean() + len(away) / 2
+        odds = np.ones(len(away))
         for length in range(_LONGEST):
             after = np.clip(odds * evidence, FLOOR, 1 / FLOOR)
-            options = (after * away).sum(axis=1) / after.sum(axis=1) + (after / (1 + after)).sum(
-                axis=1
-            )
-            if turns - options.min() <= cost:
-                break
-            runs[card, length] = meaning = options.argmin()
-            odds, turns = after[meaning], options[meaning]
+            if run[length] < 0:
+                saved = np.where(allowed[:, card], turns(odds, away) - turns(after, away), 0)
+                if saved.max() <= cost:
+                    break
+                run[length] = saved.argmax()
+            odds = after[run[length]]
     return runs
 
 
@@ -45,7 +55,7 @@ def for_a_pragmatic_listener(game: Game, prior: np.ndarray) -> np.ndarray:
     # Where nothing is true, the speaker makes do with what comes nearest.
     true = game.truths | ((game.meanings == game.meanings.max(axis=0)) & (game.meanings > 0))
     lexicon = game.meanings * true
-    runs = np.full((game.n_places, _LONGEST + 1), -1)
+    runs = no_runs(game)
     describable = true.any(axis=0)
     groups = [
         (0, np.flatnonzero(describable & (game.parts == part))) for part in np.unique(game.parts)
