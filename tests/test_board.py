@@ -44,11 +44,13 @@ def test_a_board_as_people_save_it(write, text):
         ("---\n  \n- -", "line 2: row 1 has 2 characters"),
         ("---\n-b-\n---", "no open square"),
         ("", "no open square"),
+        ("--- \n- - \n--- ", "line 1: every row ends with spaces outside a wall"),
+        ("  ---\n  - -\n  ---", "line 1: every row begins with spaces outside a wall"),
         (("." * 100 + "\n") * 51, "5,100 open squares; the limit is 5,000"),
         ("-" * 200_000, "too large"),
         (ROOM.encode("utf-16"), "not UTF-8"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_board_is_named_with_its_cause(write, content, cause):
     with pytest.raises(InputError, match=f"bad.txt.*{cause}"):

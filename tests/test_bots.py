@@ -166,6 +166,9 @@ def test_remembered_decisions_are_those_made_afresh():
 
 def test_every_game_is_won_on_a_board_in_parts():
     assert simulate(games="all", board="2b", regions=8).won.all()
+    game = make_game(board="2b", regions=8)
+    states = sum(n * (n + 1) * (n * n + 1) - n for n in np.bincount(game.parts))
+    assert DialogBot().model(game).n_states == 2 + states
 
 
 @pytest.mark.parametrize(

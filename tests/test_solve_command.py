@@ -37,6 +37,21 @@ def test_a_policy_is_never_overwritten_silently(cli, write):
     assert load_policy(path).n_states == 10
 
 
+def test_out_follows_a_link_and_spares_the_model(cli, write, tmp_path):
+    model, target = write("m.pomdp", "discount: 0.5\n" + ENDLESS), write("real.alpha", "")
+    (tmp_path / "link.alpha").symlink_to(target)
+    assert cli("solve", model, "--out=link.alpha", "--force")[0] == 0
+    assert load_policy(target).value([1]) == pytest.approx(4)
+    assert "the model itself" in cli("solve", model, "--out=m.pomdp", "--force")[2]
+
+
+def test_a_policy_too_large_for_text_is_kept_compactly(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("cardsbot.solvers.policy_file.MAX_TEXT_NUMBERS", 5)
+    status, _, error = cli("solve", EXAMPLES / "keys.pomdp", "--effort=0.01", "--out=p.alpha")
+    assert (status, "p.alpha.npz" in error) == (0, True)
+    assert load_policy(tmp_path / "p.alpha.npz").n_states == 10
+
+
 @pytest.mark.parametrize(
     ("option", "cause"),
     [
@@ -44,6 +59,8 @@ def test_a_policy_is_never_overwritten_silently(cli, write):
         ("--time=0", "the time must be a number above 0"),
         ("--precision=nan", "the precision must be a number of 0 or more"),
         ("--discount=1", "the discount must be from 0 to"),
+        ("--out=p.alpha.gz", "not gzipped"),
+        ("--out=.", "it is a folder"),
         ("--threads=8", "from 1 to 2"),
         ("--out=nowhere/p.alpha", "cannot be written"),
     ],

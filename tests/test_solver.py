@@ -82,12 +82,12 @@ def test_tiger_is_solved_exactly(discount):
 @pytest.mark.parametrize("method", ["tandem", "trials", "perseus"])
 def test_each_method_listens_until_one_side_is_two_growls_ahead(method):
     model = tiger()
-    solution, belief, actions = solve(model, method, effort=0.3), model.start, []
+    solution, belief, actions = solve(model, method, effort=2), model.start, []
     for growl in ["growl-left", "growl-right", "growl-left", "growl-left"]:
         belief = update_belief(model, belief, "listen", growl)
         actions.append(model.action_names[solution.policy.action(belief)])
     assert actions == ["listen", "listen", "listen", "open-right"]
-    assert solution.lower == pytest.approx(tiger_value(0.95), abs=0.6)
+    assert solution.lower == pytest.approx(tiger_value(0.95), abs=0.01)
 
 
 def test_qmdp_has_the_textbook_vectors():
@@ -144,6 +144,21 @@ def test_costs_are_reported_as_costs():
     solution = solve(model)
     assert solution.lower <= -tiger_value(0.95) <= solution.upper <= solution.lower + 1e-3
     assert evaluate(model, solution.policy).mean == pytest.approx(solution.upper, abs=0.5)
+
+
+@pytest.mark.parametrize("method", ["tandem", "qmdp"])
+def test_a_huge_penalty_hides_nothing(method):
+    still = [np.eye(2)] * 2
+    model = Model(still, np.ones((2, 2, 1)), [[0, -1e18], [1, -1e18]], 0.95, [1, 0])
+    assert solve(model, method, effort=0.1).upper >= 20 - 1e-9
+
+
+def test_an_observed_state_is_solved_from_the_start():
+    rng, states = np.random.default_rng(0), 2000
+    moves = [sparse.eye_array(states, format="csr")[rng.permutation(states)] for _ in range(3)]
+    start = np.arange(states) == 0
+    model = Model(moves, [sparse.eye_array(states)] * 3, rng.random((3, states)), 0.9, start)
+    assert solve(model, effort=1e-6).converged
 
 
 def test_an_observed_variable_is_found():

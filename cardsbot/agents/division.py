@@ -16,7 +16,7 @@ from cardsbot.base.jit import kernel
 from cardsbot.game import Game
 
 _BATCHES = 16
-_LEAST_WEIGHT = 0.01
+_LEAST_WEIGHT = 0.03
 """Each role goes on to search everything, in case its partner does not do its share."""
 
 
@@ -27,36 +27,44 @@ class Division(NamedTuple):
 
 
 def meeting_turns(
-    terrain: Terrain, first: Openings, second: Openings, delays: tuple[int, int] = (0, 0)
+    terrain: Terrain,
+    first: Openings,
+    second: Openings,
+    delays: tuple[int, int] = (0, 0),
+    tells: tuple[bool, bool] = (True, True),
 ) -> np.ndarray:
-    """`[j, k]` is the mean length of a game from two starts, or 0 if they are in separate parts."""
+    """`[j, k]` is the mean length of a game from two starts, or 0 if they are in separate parts.
+
+    A finder that tells takes a turn to do so, and the other then goes straight to the card.
+    """
     out = np.zeros((len(first.starts), len(second.starts)))
-    _meet(terrain, first, second, delays, out)
+    _meet(terrain, first, second, delays, tells, out)
     return out
 
 
 @kernel
 def _meet(
-    terrain: Terrain, first: Openings, second: Openings, delays: tuple[int, int], out: np.ndarray
+    terrain: Terrain,
+    first: Openings,
+    second: Openings,
+    delays: tuple[int, int],
+    tells: tuple[bool, bool],
+    out: np.ndarray,
 ) -> None:
-    """The finder takes a turn to speak, and the other then goes straight to the card."""
     for j in range(len(first.starts)):
         for k in range(len(second.starts)):
             if first.found[j, second.starts[k]] < 0:
                 continue
-            total, cards = 0, 0
+            total, cards, trails = 0, 0, (first.trails[j], second.trails[k])
             for card in range(first.found.shape[1]):
                 if first.found[j, card] >= 0:
                     one, two = first.found[j, card] + delays[0], second.found[k, card] + delays[1]
-                    trail, delay = (
-                        (second.trails[k], delays[1]) if one < two else (first.trails[j], delays[0])
-                    )
-                    told = min(one, two) + 1
-                    place = trail[min(max(told - delay, 0), len(trail) - 1)]
-                    total += min(
-                        max(one, two), told + terrain.distances[card, place] + terrain.pause
-                    )
-                    cards += 1
+                    late, told, turns = int(one < two), min(one, two) + 1, max(one, two)
+                    if tells[1 - late]:
+                        trail = trails[late]
+                        place = trail[min(max(told - delays[late], 0), len(trail) - 1)]
+                        turns = min(turns, told + terrain.distances[card, place] + terrain.pause)
+                    total, cards = total + turns, cards + 1
             out[j, k] = total / cards
 
 
@@ -87,6 +95,18 @@ def divide(
     show: Callable[[float], None],
 ) -> Division:
     """Try cuts across the board, then vary the best, from a sample of the starts."""
+    alone = improved(terrain, sample, np.ones(game.n_places), tries, heat, 0)
+    silent_pair = meeting_turns(terrain, alone, alone, tells=(False, False))
+    longest = max(3 * game.n_places - 2, alone.found.max())
+
+    def cost(division: Division) -> float:
+        """The turns with one's own kind, and a steep price on letting a silent partner down."""
+        total = division.turns
+        for role in division.openings:
+            beside = meeting_turns(terrain, role, alone, tells=(True, False))
+            total += 2 * max(beside.sum() - silent_pair.sum(), 0)
+            total += max(role.found.max() - longest, 0) * np.count_nonzero(silent_pair) / 2
+        return total
 
     def judged(weights: np.ndarray, old: tuple[Openings, ...], heat: float) -> Division:
         weights = np.clip(weights, _LEAST_WEIGHT, 1)
@@ -95,12 +115,10 @@ def divide(
     cuts = (
         judged(_cut(game, terrain, rng), (sample, sample), heat) for _ in range(1 + rounds // 2)
     )
-    best = min(cuts, key=lambda division: division.turns)
+    best = min(cuts, key=cost)
     for done in range(rounds // 2):
         weights = _response(best) if rng.random() < 0.3 else _nudged(terrain, best.weights, rng)
-        best = min(
-            best, judged(weights, best.openings, heat / 3), key=lambda division: division.turns
-        )
+        best = min(best, judged(weights, best.openings, heat / 3), key=cost)
         show(0.5 + done / rounds)
     return best
 

@@ -99,11 +99,25 @@ class Problem:
         self._card = np.repeat(np.arange(n), h)
         at_card = self._card == np.arange(n)[:, None]
         partner_there = np.arange(n * h) % h == h - 1
-        playing = np.vstack([np.ones_like(at_card), at_card & ~partner_there])
+        possible = (game.parts[:, None] == game.parts[self._card]) & (
+            (partner.start.ravel() > 0) | partner_there
+        )
+        playing = np.vstack([possible, possible & at_card & ~partner_there])
         self.states = np.where(playing, WON + playing.cumsum().reshape(playing.shape), -1)
         self.states[n:][at_card & partner_there] = WON
         self._seen, self._hidden = np.nonzero(playing)
         self.hearing = np.kron(game.likelihood(noise), partner.talk)
+
+    @property
+    def searching(self) -> np.ndarray:
+        """`[place, hidden]` is the state before finding the card, or -1."""
+        return self.states[: self.game.n_places]
+
+    @property
+    def waiting(self) -> np.ndarray:
+        """`[place, h]` is the state at the card, or -1."""
+        n = self.game.n_places
+        return self.states[n:].reshape(n, n, -1)[np.arange(n), np.arange(n)]
 
     def evidence(self) -> np.ndarray:
         """`hearing`, by the model's states."""
@@ -153,6 +167,7 @@ class Problem:
 
         ends = np.zeros((2, count))
         own_start = _rows(game.parts[:, None] == game.parts)[self._card].T
-        ends[DEAL, self.states[:n]] = own_start * self.partner.start.ravel() / n
+        dealt = self.states[:n] >= 0
+        ends[DEAL, self.states[:n][dealt]] = (own_start * self.partner.start.ravel() / n)[dealt]
         ends[WON, WON] = 1
         return sparse.vstack([sparse.csr_array(ends), playing], format="csr")

@@ -71,7 +71,7 @@ class DialogRecipe(ListenerRecipe):
     """
 
     name: ClassVar[str] = "DialogBot"
-    discount: float = 0.97
+    discount: float = 0.99
     speech_cost: float = 0.001
     drift: float = 0.2
 

@@ -52,7 +52,7 @@ def _solve_listener(
 ) -> tuple[Problem, Blocks]:
     problem, model = pose(game, recipe)
     policy = _run(model, recipe, _scale(game) ** 2, show, evidence=problem.evidence())
-    searching, waiting = np.split(problem.states, 2)
+    searching, waiting = problem.searching, problem.waiting
     unused = [(np.zeros((0, 0)), np.zeros(0))] * game.n_places
     return problem, itertools.chain(_blocks(policy, searching), unused, _blocks(policy, waiting))
 
@@ -78,8 +78,10 @@ def _solve_dialog(
         guide=guide,
         evidence=problem.evidence(),
     )
-    lone = _blocks(search, alone.states[: game.n_places])
-    return problem, itertools.chain(lone, _blocks(policy, problem.states))
+    lone = _blocks(search, alone.searching)
+    return problem, itertools.chain(
+        lone, _blocks(policy, problem.searching), _blocks(policy, problem.waiting)
+    )
 
 
 def _scale(game: Game) -> float:
@@ -108,4 +110,6 @@ def _run(
 def _blocks(policy: Policy, states: np.ndarray) -> Blocks:
     for own in states:
         group = policy.restricted(own[own >= 0])
-        yield group.vectors, group.actions
+        vectors = np.zeros((len(group.actions), len(own)))
+        vectors[:, own >= 0] = group.vectors
+        yield vectors, group.actions

@@ -50,13 +50,19 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
 @contextmanager
 def writing(path: FilePath) -> Iterator[BinaryIO]:
     """As `replacing`, for a path that the user gave."""
-    if Path(path).is_dir():
-        raise InputError(f"{path}: cannot be written: it is a folder; give a file's name")
+    check_is_file(path)
     try:
-        with replacing(path) as file:
+        with replacing(os.path.realpath(path)) as file:
             yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def check_is_file(path: FilePath) -> None:
+    """Refuse to put a file in the place of a folder, a device or a pipe."""
+    if os.access(path, os.F_OK) and not Path(path).is_file():
+        what = "a folder" if Path(path).is_dir() else "not an ordinary file"
+        raise InputError(f"{path}: cannot be written: it is {what}; give a file's name")
 
 
 def check_writable(folder: Path, target: FilePath) -> None:

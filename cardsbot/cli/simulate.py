@@ -44,7 +44,8 @@ def simulate(
         list[str] | None,
         Option(
             metavar="A,B",
-            help="Two agents: listener, dialog, pragmatic, baby, random or my_file.py:MyAgent, with any options as "
+            help="Two agents: listener, dialog, pragmatic, baby, random or "
+            "my_file.py:MyAgent, with any options as "
             "in dialog@speech_cost=0.1. Repeat it to compare pairs. By default the paper's three.",
         ),
     ] = None,

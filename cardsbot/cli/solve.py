@@ -3,14 +3,19 @@
 import json
 import math
 import os
+import signal
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import check_writable
+from cardsbot.base.files import check_is_file, check_writable
 from cardsbot.base.progress import progress_bar
+
+if TYPE_CHECKING:
+    from cardsbot.solvers import Policy
 
 _ENDINGS = {
     "precision": "the bounds are within the precision",
@@ -64,6 +69,8 @@ def solve(
 
     if out:
         _check_out(out, force)
+        if out.resolve() == model.resolve():
+            raise InputError(f"{out}: is the model itself; name another file for the policy")
     problem = solvers.read_pomdp(model, discount)
     seconds = _USUAL_SECONDS if time is None and effort is None else time
     with progress_bar("Solving", announce=False) as show:
@@ -84,8 +91,7 @@ def solve(
         )
     try:
         if out:
-            _check_out(out, force)
-            solvers.save_policy(solution.policy, out)
+            _save(solution.policy, out, force)
     finally:
         values = "cost" if problem.costs else "reward"
         if as_json:
@@ -100,9 +106,27 @@ def solve(
             print(f"stopped  after {solution.seconds:.2f} s: {_ENDINGS[solution.stopped]}")
 
 
+def _save(policy: "Policy", out: Path, force: bool) -> None:
+    """Write the policy whatever happens, since it may have taken hours."""
+    from cardsbot.solvers.policy_file import fits_as_text, save_policy
+
+    if out.suffix.lower() != ".npz" and not fits_as_text(policy):
+        out = out.with_name(f"{out.name}.npz")
+        print(f"The policy is too large for .alpha text, so it goes to {out}", file=sys.stderr)
+    _check_out(out, force)
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        with progress_bar(f"Writing {out}", announce=False):
+            save_policy(policy, out)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
 def _check_out(out: Path, force: bool) -> None:
-    if out.is_dir():
-        raise InputError(f"{out}: is a folder; give a file's name, such as policy.alpha")
+    from cardsbot.solvers.policy_file import check_name
+
+    check_name(out)
+    check_is_file(out)
     if os.path.lexists(out) and not force:
         raise InputError(f"{out}: already exists; name a new file, or add --force to replace it")
     check_writable(out.parent, out)

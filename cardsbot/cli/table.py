@@ -53,7 +53,8 @@ def results_table(
 def _title(game: Game, settings: Mapping[str, object], count: int) -> str:
     played = f"all {count:,} deals" if isinstance(settings["games"], str) else f"{count:,} deals"
     setting = (
-        f"{game.n_places} {game.task}, board {settings['board']}, meanings {settings['meanings']}, "
+        f"{game.n_places} {game.task}, board {settings['board']}, "
+        f"{len(game.messages)} meanings ({settings['meanings']}), "
         f"{played}, seed {settings['seed']}{', muted' if settings['mute'] else ''}"
     )
     return _prose([str(settings["title"]), setting] if settings["title"] else [setting])

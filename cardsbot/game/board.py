@@ -102,6 +102,15 @@ def parse_board(text: str, source: str = "board") -> Board:
                     f"{source}, line {number}: row {row} has {len(line)} characters where others "
                     f"have {width}; all rows need the same length, spaces at the end included"
                 )
+    for side, strip in (("begins", str.lstrip), ("ends", str.rstrip)):
+        inner = [strip(line) for _, line in lines]
+        edge = {line[:1] if side == "begins" else line[-1:] for line in inner}
+        padded = len(lines) > 1 and {len(line) for line in inner} == {len(inner[0])}
+        if padded and edge <= set("-#") and len(inner[0]) < len(lines[0][1]):
+            raise InputError(
+                f"{source}, line {lines[0][0]}: every row {side} with spaces outside a wall; "
+                "remove them, or write . if they are open squares"
+            )
     rows = tuple("".join(_CELLS[cell] for cell in line) for _, line in lines)
     squares = sum(row.count(" ") for row in rows)
     if not squares:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath
 from cardsbot.game.board import DATA, Board, built_in, load_board, read_only
-from cardsbot.game.meanings_file import MAX_MEANINGS, read_meanings
+from cardsbot.game.meanings_file import MAX_MEANINGS, plain_name, read_meanings
 
 _SIDES = ("top", "bottom", "left", "right", "middle")
 VOCABULARIES = {
@@ -60,7 +60,7 @@ def _carry_over(weights: np.ndarray, source: Board, target: Board) -> np.ndarray
 
 
 def _checked(weights: Mapping[str, ArrayLike], board: Board, source: str) -> Meanings:
-    names = tuple(" ".join(str(name).lower().split()) for name in weights)
+    names = tuple(map(plain_name, weights))
     if not 2 <= len(names) <= MAX_MEANINGS:
         raise InputError(
             f"{source}: a vocabulary needs from 2 to {MAX_MEANINGS} meanings, not {len(names)}"

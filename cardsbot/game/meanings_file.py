@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -20,12 +21,17 @@ COLUMNS = ("message", "row", "col", "probability")
 _SEPARATORS = ",;\t|"
 
 
+def plain_name(message: object) -> str:
+    """A message's name, whatever its letter case, spacing and way of writing accents."""
+    return " ".join(unicodedata.normalize("NFC", str(message)).lower().split())
+
+
 def read_meanings(path: FilePath, board: Board) -> dict[str, np.ndarray]:
     """Return each message's weights by square, in the file's order of messages."""
     weights: dict[str, np.ndarray] = {}
     for line, (message, row, col, probability) in _records(path):
         where = f"{path}, line {line}"
-        name = " ".join(message.lower().split())
+        name = plain_name(message)
         if not name:
             raise InputError(f"{where}: the message is empty; name it on every line")
         square = _square(board, _number(where, "row", row), _number(where, "col", col))

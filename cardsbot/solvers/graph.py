@@ -258,7 +258,7 @@ def _interpolate(
         node = as_int(graph.ends[edge, end])
         if node >= 0 and graph.nodes[node, BLOCK] == block:
             share = _share(graph, node, dense, 0.0)
-            drop = share * _drop(model, graph, node)
+            drop = share * _drop(model, graph, node) if share else -1.0
             if drop >= record:
                 winner, winning_share, record = node, share, drop
     begin = index.begin[model.first_state[block] :]

@@ -15,6 +15,8 @@ from cardsbot.base.jit import as_int, helper
 from cardsbot.solvers.blocks import find_blocks
 from cardsbot.solvers.model import MAX_ENTRIES, Model, compact
 
+_PRIME = 999_999_937
+"""Rewards are compared by their bits modulo this, so that a huge one hides no small one."""
 NEGLIGIBLE = 1e-60
 """Weights below this are dropped, which keeps arithmetic off the slow subnormal numbers."""
 
@@ -57,7 +59,7 @@ class Arranged:
         choice: `[x, a]` is the choice that action a is, or repeats, in block x.
         sensing: Row `a * S + s` has the observations that can follow when action a leads to s.
         root_block, root: The start belief.
-        floor: No policy is worth less than this, in any state.
+        floor, ceiling: No policy is worth less, or more, in any state.
         span: No two policies' values differ by more than this.
     """
 
@@ -69,7 +71,7 @@ class Arranged:
         self.order = block_of.argsort(kind="stable")
         renumbered = self.order.argsort().astype(np.int32)
         self.sizes = np.bincount(block_of)
-        first_state = _offsets(self.sizes)
+        first_state = offsets(self.sizes)
 
         original = _originals(model, block_of)
         distinct = original == np.arange(model.n_actions)
@@ -77,7 +79,7 @@ class Arranged:
         numbers = distinct.cumsum().reshape(distinct.shape) - 1
         self.choice = np.take_along_axis(numbers, original, axis=1)
 
-        first_row = _offsets(self.sizes[block])
+        first_row = offsets(self.sizes[block])
         row_state = spans(first_state[block], self.sizes[block])
         rows = np.repeat(self.action, self.sizes[block]) * states + self.order[row_state]
         moves = moves[rows]
@@ -88,7 +90,7 @@ class Arranged:
         self.layout = Layout(
             model.discount,
             first_state,
-            _offsets(distinct.sum(axis=1)),
+            offsets(distinct.sum(axis=1)),
             block,
             first_row,
             first_outcome,
@@ -102,6 +104,7 @@ class Arranged:
         start = model.start[self.states_of(self.root_block)]
         self.root = (np.flatnonzero(start).astype(np.uint32), start[start > 0])
         self.floor = float(model.rewards.min()) / (1 - model.discount)
+        self.ceiling = float(model.rewards.max()) / (1 - model.discount)
         self.span = float(np.ptp(model.rewards)) / (1 - model.discount)
 
     def states_of(self, block: int) -> np.ndarray:
@@ -109,13 +112,14 @@ class Arranged:
         return self.order[self.layout.first_state[block] : self.layout.first_state[block + 1]]
 
 
-def _offsets(sizes: np.ndarray) -> np.ndarray:
+def offsets(sizes: np.ndarray) -> np.ndarray:
+    """Where each of these sizes begins when they are laid end to end, and where the last ends."""
     return np.concatenate([[0], np.cumsum(sizes)])
 
 
 def spans(begins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Join the ranges with these beginnings and sizes."""
-    return np.repeat(begins - _offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
+    return np.repeat(begins - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
 
 def grown(array: np.ndarray, used: int, more: int) -> np.ndarray:
@@ -141,7 +145,7 @@ def _originals(model: Model, block_of: np.ndarray) -> np.ndarray:
     marks = np.array(
         [
             np.bincount(block_of, before * (moves @ (after * (signs @ shown))))
-            + np.bincount(block_of, before * rewards) * 1j
+            + np.bincount(block_of, before * (rewards.view(np.uint64) % _PRIME)) * 1j
             for moves, signs, rewards in zip(
                 model.transitions, model.observations, model.rewards, strict=True
             )

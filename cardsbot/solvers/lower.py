@@ -4,12 +4,11 @@ import numpy as np
 
 from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.solvers.iteration import Iteration
-from cardsbot.solvers.layout import Arranged, Layout, grown, spans
+from cardsbot.solvers.layout import Arranged, Layout, grown, offsets, spans
 from cardsbot.solvers.plans import (
     CHOICE,
     FULL,
     LINKS,
-    N_BACKUPS,
     N_ENTRIES,
     N_MADE,
     N_PLANS,
@@ -36,7 +35,7 @@ _MOST_TIED = 2**21
 
 
 class Lower:
-    """Plans for a model, starting from the blind ones, which repeat one action for ever.
+    """Plans for a model, starting from ones that heed nothing but the block.
 
     Args:
         hopes: An upper bound on action values, by row.
@@ -50,37 +49,47 @@ class Lower:
             np.empty(0, np.float32),
             np.empty(0, np.int32),
             Table(np.zeros((len(arranged.sizes), 4), np.int64), np.empty(0), np.empty(0)),
-            np.zeros(6, np.int64),
+            np.zeros(5, np.int64),
             state_values(arranged, hopes),
             hopes,
         )
-        rows = len(self.model.rewards)
-        # Ample room from the start spares a large model the peak of memory that moving makes.
-        self._make_room(len(self.model.block), rows + min(32 * rows, 2**25), len(self.model.target))
-        self._begin_blind(space)
+        self._begin_simply(hopes, space)
         self._root_plan = int(self._defaults[arranged.root_block])
         self.value = -np.inf
         self.measure(space)
 
-    def _begin_blind(self, space: Space) -> None:
-        model, plans, arranged = self.model, self.plans, self.arranged
-        blind = self._blind = len(model.block)
-        plans.tally[N_PLANS] = blind
-        plans.entries[: blind + 1] = np.column_stack(
-            [np.arange(blind + 1), model.first_row, model.first_outcome, np.zeros(blind + 1, int)]
+    def _begin_simply(self, hopes: np.ndarray, space: Space) -> None:
+        """Start with a plan for each choice that repeats its action for ever, and a plan for each
+        block that takes QMDP's action for the block in every block. The second kind is optimal
+        where the state is observed."""
+        model, arranged, blind = self.model, self.arranged, len(self.model.block)
+        choices = np.concatenate(
+            [np.arange(blind), self._best(hopes, model.first_row, model.block)]
         )
-        actions = np.repeat(arranged.action, np.diff(model.first_outcome))
-        plans.links[: len(actions)] = arranged.choice[model.target, actions]
-        vectors = plans.vectors[: len(model.rewards)]
-        vectors[:], plans.witnesses[: len(vectors)] = 0, 1
+        sizes, outcomes = np.diff(model.first_row)[choices], np.diff(model.first_outcome)[choices]
+        rows, count = int(sizes.sum()), len(choices)
+        # Ample room from the start spares a large model the peak of memory that moving makes.
+        self._make_room(count, rows + min(32 * rows, 2**25), int(outcomes.sum()))
+        plans, begins = self.plans, offsets(sizes)
+        self._simple = plans.tally[N_PLANS] = count
+        plans.entries[: count + 1] = np.column_stack(
+            [np.append(choices, 0), begins, offsets(outcomes), np.zeros(count + 1, int)]
+        )
+        repeats = arranged.choice[model.target, np.repeat(arranged.action, outcomes[:blind])]
+        follows = (
+            blind + model.target[spans(model.first_outcome[choices[blind:]], outcomes[blind:])]
+        )
+        plans.links[: outcomes.sum()] = np.concatenate([repeats, follows])
+        plans.vectors[:rows], plans.witnesses[:rows] = 0, 1
         self._evaluate(0, 1e-9 * arranged.span, 10**8, space)
-        totals = np.add.reduceat(vectors, model.first_row[:-1])
-        self._defaults = np.lexsort((-totals, model.block))[model.first_choice[:-1]]
-        self._reshelve(np.arange(blind))
+        self._defaults = self._best(plans.vectors[:rows], begins, model.block[choices])
+        self._reshelve(np.arange(count))
 
-    @property
-    def backups(self) -> int:
-        return int(self.plans.tally[N_BACKUPS])
+    @staticmethod
+    def _best(values: np.ndarray, begins: np.ndarray, blocks: np.ndarray) -> np.ndarray:
+        """For each block, which of its vectors has the greatest sum."""
+        ranked = np.lexsort((-np.add.reduceat(values, begins[:-1]), blocks))
+        return ranked[offsets(np.bincount(blocks))[:-1]]
 
     @property
     def made(self) -> int:
@@ -121,7 +130,7 @@ class Lower:
         """Shelve only the plans marked as used, and free all that they do not lead to."""
         shelved = self.shelved()
         used = shelved[self.plans.entries[shelved, USED] > 0]
-        chosen = np.unique(np.concatenate([np.arange(self._blind), used, [self._root_plan]]))
+        chosen = np.unique(np.concatenate([np.arange(self._simple), used, [self._root_plan]]))
         alive = self._closure(chosen)
         renumbered = alive.cumsum() - 1
         _compact(self.plans, alive, renumbered)
@@ -158,12 +167,17 @@ class Lower:
         kept = np.flatnonzero(self._closure(np.append(wanted, self._root_plan)))
         kept = kept[model.block[self.plans.entries[kept, CHOICE]].argsort(kind="stable")]
         choices = self.plans.entries[kept, CHOICE]
-        ends = np.bincount(model.block[choices]).cumsum()[:-1]
+        counts, actions = np.bincount(model.block[choices]), arranged.action[choices]
+        values = np.empty(counts @ arranged.sizes)
+        _copy_out(self.plans, kept, values)
+        plan, value = offsets(counts).tolist(), offsets(counts * arranged.sizes).tolist()
         groups = [
-            Group(arranged.states_of(block), np.array([self._vector(p) for p in plans]), actions)
-            for block, (plans, actions) in enumerate(
-                zip(np.split(kept, ends), np.split(arranged.action[choices], ends), strict=True)
+            Group(
+                arranged.states_of(x),
+                values[value[x] : value[x + 1]].reshape(count, -1),
+                actions[plan[x] : plan[x + 1]],
             )
+            for x, count in enumerate(counts.tolist())
         ]
         return Policy(groups, arranged.floor)
 
@@ -298,6 +312,14 @@ def _shelve_improved(
         at, p = _witness(plans, plan, space)
         if worth(plans, twins[plan], at, p) > worth(plans, plan, at, p):
             shelve(model, plans, twins[plan])
+
+
+@kernel
+def _copy_out(plans: Plans, chosen: np.ndarray, out: np.ndarray) -> None:
+    count = 0
+    for plan in chosen:
+        for value in plans.vectors[plans.entries[plan, VALUES] : plans.entries[plan + 1, VALUES]]:
+            out[count], count = value, count + 1
 
 
 @kernel

@@ -15,11 +15,13 @@ from cardsbot.solvers.lower import Lower
 from cardsbot.solvers.perseus import Stages
 from cardsbot.solvers.plans import Space, make_space
 from cardsbot.solvers.policy import Group, Policy
-from cardsbot.solvers.relaxations import informed, qmdp
+from cardsbot.solvers.relaxations import informed, informed_work, qmdp
 from cardsbot.solvers.trail import make_trail
 from cardsbot.solvers.trials import run_trials
 from cardsbot.solvers.upper import Upper
 
+_LONGEST_SWEEP = 2e8
+"""The informed bound is skipped if one sweep, which cannot be stopped, is more work than this."""
 _MOST_NUMBERS = 100_000_000
 """Plans may hold this many numbers, beyond the blind ones. That is about 1.5 GB."""
 
@@ -47,7 +49,7 @@ class Qmdp:
         self._relaxed = qmdp(self._arranged)
         self.lower, self.upper = self._arranged.floor, np.inf
         self.work, self.ended = 0, ""
-        self._hopes = np.full_like(self._arranged.layout.rewards, self.lower + self._arranged.span)
+        self._hopes = np.full_like(self._arranged.layout.rewards, self._arranged.ceiling)
         self._relax(1e-9 * self._arranged.span, max(10**8, 60 * self._relaxed.work))
 
     @property
@@ -97,7 +99,7 @@ class Trials(Qmdp):
         self._most_numbers = self._plans.numbers + _MOST_NUMBERS
         self._range = max(float(np.ptp(self._hopes)), self.upper - self._plans.value, 1e-300)
         self._space.scan.work[0] = self._tie_due = self._made = self._last_gain = 0
-        self.lower = self._plans.value
+        self.lower, self._coarseness = self._plans.value, 0.003
 
     @property
     def vectors(self) -> int:
@@ -111,7 +113,9 @@ class Trials(Qmdp):
         if self._plans.made > self._made:
             self._made, self._last_gain = self._plans.made, int(space.scan.work[0])
         elif self.work > 2 * self._last_gain + 10**8:
-            self.ended = "settled"
+            # The gap may be all in the upper bound, so try for smaller gains before giving up.
+            self._coarseness, self._last_gain = self._coarseness / 100, self.work // 2
+            self.ended = "settled" if self._coarseness < 1e-8 else self.ended
 
     def policy(self) -> Policy:
         return self._plans.policy(everywhere=len(self._advice.evidence) > 0)
@@ -121,7 +125,7 @@ class Trials(Qmdp):
         gap = max(self.upper - self.lower, 0.0)
         return space._replace(
             blur=min(0.002, 0.03 * gap / self._range),
-            margin=0.003 * gap * (1 - self._arranged.layout.discount),
+            margin=self._coarseness * gap * (1 - self._arranged.layout.discount),
             enough=0.02 * gap,
         )
 
@@ -175,8 +179,11 @@ class Tandem(Trials):
         super().__init__(setting)
         self._second_thread = setting.second_thread
         self._search_space = make_space(self._arranged, setting.seed, "upper", self._stop)
-        self._relaxed = informed(self._arranged, self._hopes)
         self._graph: Upper | None = None
+        if informed_work(self._arranged) < _LONGEST_SWEEP:
+            self._relaxed = informed(self._arranged, self._hopes)
+        else:
+            self._graph = Upper(self._arranged, self._hopes)
 
     def round(self, work: int) -> None:
         self.work += work

@@ -22,7 +22,7 @@ MAX_PAIRS = 20_000_000
 """The most states times actions."""
 MAX_ENTRIES = 100_000_000
 """The most nonzero probabilities in T, and in O."""
-MAX_DISCOUNT = 0.999999
+MAX_DISCOUNT = 0.99999
 MAX_REWARD = 1e20
 ROUNDING = 0.011
 """How far from 1 a row may sum and be renormalised: three times 0.33 is taken as thirds."""

@@ -26,7 +26,7 @@ from cardsbot.solvers.table import COUNT, ENTRY, SLOT, WIDTH, Scan, Table, best,
 
 CHOICE, VALUES, LINKS, USED = range(4)
 """The columns of `Plans.entries`. The row after the last plan's says where the next one goes."""
-N_PLANS, N_ENTRIES, N_SLOTS, N_BACKUPS, N_MADE, FULL = range(6)
+N_PLANS, N_ENTRIES, N_SLOTS, N_MADE, FULL = range(5)
 
 
 class Plans(NamedTuple):
@@ -194,7 +194,6 @@ def back_up(
     model: Layout, plans: Plans, block: int, at: np.ndarray, p: np.ndarray, space: Space
 ) -> None:
     """Add the best plan at a belief that one more step of lookahead gives, if it is better."""
-    plans.tally[N_BACKUPS] += 1
     rival = best_plan(plans, block, at, p, space)
     record, winner = worth(plans, rival, at, p) + space.margin, -1
     for choice in range(model.first_choice[block], model.first_choice[block + 1]):

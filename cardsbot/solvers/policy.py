@@ -31,12 +31,12 @@ class Policy:
 
     def __init__(self, groups: Sequence[Group], floor: float) -> None:
         self.groups, self.floor = tuple(groups), floor
-        self.n_states = sum(len(group.states) for group in groups)
+        sizes = np.array([len(group.states) for group in groups])
+        self.n_states = int(sizes.sum())
         self.n_vectors = sum(len(group.actions) for group in groups)
-        self._group, self._position = np.empty((2, self.n_states), np.int64)
-        for number, group in enumerate(groups):
-            self._group[group.states] = number
-            self._position[group.states] = np.arange(len(group.states))
+        listed = np.concatenate([group.states for group in groups]).argsort()
+        self._group = np.repeat(np.arange(len(sizes)), sizes)[listed]
+        self._position = listed - (sizes.cumsum() - sizes)[self._group]
 
     def __repr__(self) -> str:
         return f"<Policy: {self.n_vectors:,} vectors, {self.n_states:,} states>"

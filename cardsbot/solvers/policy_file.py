@@ -14,12 +14,29 @@ from cardsbot.solvers.model import MAX_ACTIONS
 from cardsbot.solvers.policy import Group, Policy
 
 FORMAT = 1
+MAX_TEXT_NUMBERS = 200_000_000
 
 
 def save_policy(policy: Policy, path: FilePath) -> None:
     """Write a policy: compactly if the name ends in `.npz`, else as `.alpha` text."""
+    check_name(path)
+    if not (_is_compact(path) or fits_as_text(policy)):
+        raise InputError(
+            f"{path}: {policy.n_vectors:,} vectors over {policy.n_states:,} states are too many "
+            "numbers for .alpha text; give a name that ends in .npz"
+        )
     with writing(path) as file:
         (_write_arrays if _is_compact(path) else _write_text)(policy, file)
+
+
+def check_name(path: FilePath) -> None:
+    """Refuse a name that promises a format which is not written."""
+    if Path(path).suffix.lower() == ".gz":
+        raise InputError(f"{path}: policies are not gzipped; for a small file, end it in .npz")
+
+
+def fits_as_text(policy: Policy) -> bool:
+    return policy.n_vectors * policy.n_states <= MAX_TEXT_NUMBERS
 
 
 def load_policy(path: FilePath) -> Policy:

@@ -27,6 +27,13 @@ def qmdp(arranged: Arranged) -> Iteration:
     return Iteration(apply, np.zeros_like(model.rewards), model.discount)
 
 
+def informed_work(arranged: Arranged) -> float:
+    """About how much work one sweep of the fast informed bound is."""
+    model, sensing = arranged.layout, arranged.sensing
+    signs = len(sensing.column) / len(sensing.begin)
+    return float(len(model.moves.column) * signs * np.diff(model.first_choice).max())
+
+
 def informed(arranged: Arranged, start: np.ndarray) -> Iteration:
     model = arranged.layout
     block_of = np.repeat(np.arange(len(arranged.sizes)), arranged.sizes)

@@ -135,3 +135,4 @@ def _compile(method: str) -> None:
     solver = METHODS[method](Setting(arranged, advice, 0, np.zeros(1, bool), None))
     for _ in range(3):
         solver.round(400_000)
+    solver.policy()

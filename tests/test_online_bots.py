@@ -1,0 +1,142 @@
+"""The bots that plan online: all three on squares, and PragmaticBot on regions."""
+
+import copy
+import itertools
+
+import numpy as np
+import pytest
+
+from cardsbot import make_agent, make_game, measure_maxims, play, simulate, summarise
+from cardsbot.agents.openings import improved, unplanned
+from cardsbot.agents.routes import survey
+from cardsbot.game import Episode, parse_board
+
+BOTS = ["listener", "dialog", "pragmatic"]
+REGIONS = {"task": "regions", "meanings": "acl2013", "games": "all"}
+SQUARES = {"task": "squares", "games": 600, "seed": 11}
+
+
+@pytest.mark.parametrize("task", ["squares", "regions"])
+@pytest.mark.parametrize("seed", range(4))
+def test_routes_are_the_best_of_all_orders_on_a_small_board(task, seed):
+    game = make_game(task, parse_board("...\n.#.\n..#"))
+    weights, pause = np.random.default_rng(seed).random(7) ** 3 + 0.01, task == "regions"
+    found = improved(survey(game), unplanned(game, np.arange(7)), weights, 2000, 4.0, seed).found
+    orders = np.array(list(itertools.permutations(range(7))))
+    for start in range(7):
+        before = np.column_stack([np.full(len(orders), start), orders[:, :-1]])
+        turns = (game.distances[before, orders] + pause).cumsum(axis=1)
+        assert found[start] @ weights == pytest.approx((turns * weights[orders]).sum(axis=1).min())
+
+
+def test_talk_pays_on_squares():
+    table = summarise(simulate([(name, name) for name in BOTS], **SQUARES))
+    silent, literal, pragmatic = table.moves
+    assert table.success.tolist() == [1, 1, 1]
+    assert silent < 170
+    assert literal < 0.72 * silent
+    assert pragmatic < 0.62 * silent
+
+
+def test_two_pragmatic_bots_on_regions():
+    [row] = summarise(simulate(["pragmatic,pragmatic"], **REGIONS)).itertuples()
+    assert row.success == 1
+    assert 11.33 < row.moves <= 13.9
+
+
+@pytest.mark.parametrize("setting", [REGIONS, SQUARES], ids=["regions", "squares"])
+def test_pragmatic_bot_is_a_good_partner_to_the_others(setting):
+    pairs = ["listener,pragmatic", "pragmatic,listener", "dialog,pragmatic", "pragmatic,dialog"]
+    silent = simulate(["listener,listener"], **setting).moves.mean()
+    heard, muted = (summarise(simulate(pairs, mute=mute, **setting)) for mute in (False, True))
+    assert (heard.success == 1).all()
+    assert (heard.moves <= 1.05 * silent).all()
+    assert (heard.moves < muted.moves_all).all()
+
+
+def test_pragmatic_bot_speaks_truly_of_the_card_and_of_itself():
+    both = measure_maxims(["pragmatic,pragmatic"], "squares", 100).xs("both", level=1)
+    assert both.true_card.item() >= 0.9
+    assert both.true_self.item() >= 0.9
+
+
+def test_pragmatic_bots_search_different_places_first():
+    game = make_game("squares")
+    record = play(game, ("pragmatic", "pragmatic"), (115, 115, 0))
+    first, second = ({seen[seat]["place"] for seen in record.observations[:60]} for seat in (0, 1))
+    assert len(first & second) < 0.25 * len(first | second)
+
+
+@pytest.mark.parametrize(("name", "narrower"), [("listener", False), ("pragmatic", True)])
+def test_top_is_read_literally_or_as_not_a_corner(name, narrower):
+    game, bot = make_game("squares"), make_agent(name)
+    episode, visited = Episode(game, (120, 0, 230)), [120]
+    bot.reset(game, 0)
+    for turn in range(40):
+        episode.step(bot.act(episode.observe(0)), game.say_card("top") if turn == 39 else 0)
+        visited.append(episode.observe(0)["place"])
+    bot.act(episode.observe(0))
+    belief, literal = bot._brain.beliefs[0].reshape(-1, 2).sum(axis=1), game.likelihood()[0]
+    literal[visited] = 0
+    literal /= literal.sum()
+    corners = game.meanings.argmax(axis=0) >= 5
+    if narrower:
+        assert belief[corners].sum() < literal[corners].sum() / 2
+    else:
+        np.testing.assert_allclose(belief, literal)
+
+
+@pytest.mark.parametrize("task", ["squares", "regions"])
+@pytest.mark.parametrize("name", BOTS)
+@pytest.mark.parametrize("spell", [1, 3, 5, 8, 10**6])
+def test_a_bot_that_is_lied_to_on_every_turn_is_never_stuck(task, name, spell):
+    """The liar changes its story every `spell` turns, to keep the bot walking to and fro."""
+    game, bot = make_game(task, max_moves=20_000), make_agent(name)
+    for start, card in np.random.default_rng(spell).integers(game.n_places, size=(4, 2)):
+        episode = Episode(game, (start, (card + 1) % game.n_places, card))
+        lies = np.flatnonzero(~game.truths[:, card])
+        bot.reset(game, 0)
+        while not episode.observe(0)["card_here"]:
+            lie = lies[episode.moves // spell % len(lies)]
+            episode.step(bot.act(episode.observe(0)), game.say_card(lie))
+        assert not episode.over
+
+
+@pytest.mark.parametrize("text", [".", "..", ".#.", ".....", ".#..\n##..\n..#."])
+@pytest.mark.parametrize("task", ["squares", "regions"])
+def test_every_deal_is_won_on_tiny_boards(text, task):
+    pairs = [(name, "pragmatic@effort=0.1") for name in BOTS]
+    assert simulate(pairs, task, "all", board=parse_board(text)).won.all()
+
+
+def test_every_game_is_won_on_a_board_in_parts():
+    pairs = [(f"{name}@effort=0.3",) * 2 for name in BOTS]
+    assert simulate(pairs, "squares", 200, board="2b").won.all()
+
+
+def test_impossible_observations_still_give_legal_actions():
+    game, rng = make_game("squares", "2b"), np.random.default_rng(0)
+    bot = make_agent("pragmatic@effort=0.3")
+    bot.reset(game, 1)
+    for _ in range(3000):
+        place, heard, turn = rng.integers([game.n_places, 19, 5])
+        seen = {"place": place, "card_here": int(rng.random() < 0.1), "heard": heard, "turn": turn}
+        assert 0 <= bot.act(seen) < game.n_actions
+    assert np.isfinite(bot._brain.beliefs).all()
+
+
+def test_a_bot_plays_the_same_after_other_games_and_as_a_copy():
+    game, bot = make_game("squares"), make_agent("pragmatic")
+    for deal in [(3, 200, 90), (150, 10, 229), (3, 200, 90)]:
+        record = play(game, ("pragmatic", "dialog"), deal)
+        bot.reset(game, 0)
+        for (seen, _), (action, _) in zip(record.observations, record.actions, strict=True):
+            assert copy.deepcopy(bot).act(seen) == bot.act(seen) == action
+
+
+def test_babies_are_slower_and_less_truthful():
+    pairs = ["baby,listener", "dialog,listener"]
+    baby, grown = measure_maxims(pairs, games=500).xs("both", level=1).true_first
+    slow, quick = summarise(simulate(pairs)).moves_all
+    assert baby < grown
+    assert slow > quick
