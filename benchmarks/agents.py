@@ -142,7 +142,7 @@ def check_ratios(output: str) -> None:
 
 
 def slowest_decision(game: Game, names: list[str]) -> float:
-    """In milliseconds, through `act`, with a partner that says something new on a tenth of turns."""
+    """In milliseconds, through `act`, with a partner that speaks on a tenth of the turns."""
     rng, slowest = np.random.default_rng(SEED), 0.0
     for name in names:
         bot = make_agent(name)

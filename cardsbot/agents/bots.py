@@ -98,7 +98,7 @@ class DialogBot(_PaperBot):
 class BabyBot(DialogBot):
     """A DialogBot whose solving was stopped early."""
 
-    def __init__(self, effort: float = 0.01, **options: Any) -> None:
+    def __init__(self, effort: float = 0.1, **options: Any) -> None:
         super().__init__(effort=effort, **options)
 
 

@@ -17,6 +17,8 @@ from cardsbot.solvers import Guide, Model, Policy, solve
 from cardsbot.solvers.table import make_table
 
 _LISTENER_TURN_COST = 0.01
+_LEAST_SEARCH_EFFORT = 0.1
+"""However early a DialogBot is stopped, it has learnt to search alone, and so is never stuck."""
 
 Blocks = Iterator[tuple[np.ndarray, np.ndarray]]
 
@@ -67,7 +69,8 @@ def _solve_dialog(
     """
     alone = Problem(game, no_partner(game), recipe.noise)
     model, evidence = alone.model(recipe.discount, 0.0, 0.0), alone.evidence()
-    search = _run(model, recipe, _scale(game) ** 2, lambda x: show(0.4 * x), evidence=evidence)
+    scale = _scale(game) ** 2 * max(1, _LEAST_SEARCH_EFFORT / recipe.effort)
+    search = _run(model, recipe, scale, lambda x: show(0.4 * x), evidence=evidence)
     problem, model = pose(game, recipe)
     guide = Guide(search, problem.seen_as(alone))
     policy = _run(

@@ -48,7 +48,8 @@ def for_a_pragmatic_listener(game: Game, prior: np.ndarray) -> np.ndarray:
     """Say each time what an RSA speaker would, of the true messages, until the place is clear.
 
     The listener knows this speaker, so each message leaves only the places where it would be said.
-    They are the prior for the next message.
+    They, weighted by `prior`, are the context for the next. The first message assumes no context,
+    so that it has its everyday implicature: "top" is top, and not a corner.
     """
     from cardsbot.rsa import RSA
 
@@ -66,7 +67,7 @@ def for_a_pragmatic_listener(game: Game, prior: np.ndarray) -> np.ndarray:
             continue
         usable = np.flatnonzero(true[:, places].any(axis=1))
         model = RSA(
-            lexicon[np.ix_(usable, places)], prior[places] / prior[places].sum(), alpha=math.inf
+            lexicon[np.ix_(usable, places)], prior[places] if length else None, alpha=math.inf
         )
         said = usable[model.speaker(1).to_numpy().argmax(axis=1)]
         if length == 0 or np.ptp(said):

@@ -39,9 +39,10 @@ class Lower:
 
     Args:
         hopes: An upper bound on action values, by row.
+        budget: The most work to spend on evaluating the first plans.
     """
 
-    def __init__(self, arranged: Arranged, hopes: np.ndarray, space: Space) -> None:
+    def __init__(self, arranged: Arranged, hopes: np.ndarray, budget: float, space: Space) -> None:
         self.arranged, self.model = arranged, arranged.layout
         self.plans = Plans(
             np.zeros((1, 4), np.int64),
@@ -53,12 +54,12 @@ class Lower:
             state_values(arranged, hopes),
             hopes,
         )
-        self._begin_simply(hopes, space)
+        self._begin_simply(hopes, budget, space)
         self._root_plan = int(self._defaults[arranged.root_block])
         self.value = -np.inf
         self.measure(space)
 
-    def _begin_simply(self, hopes: np.ndarray, space: Space) -> None:
+    def _begin_simply(self, hopes: np.ndarray, budget: float, space: Space) -> None:
         """Start with a plan for each choice that repeats its action for ever, and a plan for each
         block that takes QMDP's action for the block in every block. The second kind is optimal
         where the state is observed."""
@@ -81,7 +82,7 @@ class Lower:
         )
         plans.links[: outcomes.sum()] = np.concatenate([repeats, follows])
         plans.vectors[:rows], plans.witnesses[:rows] = 0, 1
-        self._evaluate(0, 1e-9 * arranged.span, 10**8, space)
+        self._evaluate(0, 1e-9 * arranged.span, 10**8, budget, space)
         self._defaults = self._best(plans.vectors[:rows], begins, model.block[choices])
         self._reshelve(np.arange(count))
 
@@ -154,7 +155,7 @@ class Lower:
         twins = np.empty(first, np.int64)
         twins[shelved] = first + np.arange(len(shelved))
         if _copy_and_link(self.model, plans, shelved, twins, space):
-            self._evaluate(first, space.margin, work, space)
+            self._evaluate(first, space.margin, work, np.inf, space)
             _shelve_improved(self.model, plans, shelved, twins, space)
             self.measure(space)
         else:
@@ -185,7 +186,7 @@ class Lower:
         begin, end = self.plans.entries[plan : plan + 2, VALUES]
         return self.plans.vectors[begin:end]
 
-    def _evaluate(self, first: int, tolerance: float, work: int, space: Space) -> None:
+    def _evaluate(self, first: int, tolerance: float, work: int, most: float, space: Space) -> None:
         """Give the plans from `first` on, which link only to each other, what they truly earn."""
         plans = self.plans
         begin, end = plans.entries[[first, plans.tally[N_PLANS]], VALUES]
@@ -194,7 +195,7 @@ class Lower:
             return _compose_all(self.model, plans, first, vectors, out, space)
 
         iteration = Iteration(apply, plans.vectors[begin:end], self.model.discount)
-        iteration.run(tolerance, max(work, _SWEEPS * iteration.work), space.stop)
+        iteration.run(tolerance, int(min(max(work, _SWEEPS * iteration.work), most)), space.stop)
         plans.vectors[begin:end] = np.maximum(iteration.lower(), self.arranged.floor)
 
     def _closure(self, roots: np.ndarray) -> np.ndarray:

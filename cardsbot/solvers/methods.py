@@ -30,6 +30,7 @@ class Setting(NamedTuple):
     arranged: Arranged
     advice: Advice
     seed: int
+    most_work: float
     stop: np.ndarray
     second_thread: Executor | None
 
@@ -93,12 +94,14 @@ class Trials(Qmdp):
         super().__init__(setting)
         self._advice = setting.advice
         self._space = make_space(self._arranged, setting.seed, "lower", self._stop)
-        self._plans = Lower(self._arranged, self._hopes, self._space)
+        budget = max(setting.most_work / 2, 2e7)
+        self._plans = Lower(self._arranged, self._hopes, budget, self._space)
         self._trail = make_trail(self._arranged, 4096, 2**21)
         self._routes = np.zeros((0, 2), np.int64)
         self._most_numbers = self._plans.numbers + _MOST_NUMBERS
         self._range = max(float(np.ptp(self._hopes)), self.upper - self._plans.value, 1e-300)
-        self._space.scan.work[0] = self._tie_due = self._made = self._last_gain = 0
+        self._space.scan.work[0] = self._made = self._last_gain = 0
+        self._tie_due = 200 * len(self._arranged.layout.moves.weight)
         self.lower, self._coarseness = self._plans.value, 0.003
 
     @property

@@ -93,7 +93,14 @@ def solve(
         arranged = Arranged(model)
         advice = make_advice(arranged, evidence, guide)
         solver = METHODS[method](
-            Setting(arranged, advice, seed, stop, pool if threads > 1 else None)
+            Setting(
+                arranged,
+                advice,
+                seed,
+                most_work * _WORK_PER_EFFORT,
+                stop,
+                pool if threads > 1 else None,
+            )
         )
         while True:
             latest = state_of(solver)
@@ -132,7 +139,7 @@ def _compile(method: str) -> None:
     sensing = [[[0.8, 0.2], [0.2, 0.8]]] * 2
     arranged = Arranged(Model([[[0.9, 0.1], [0.1, 0.9]]] * 2, sensing, np.eye(2), 0.5))
     advice = make_advice(arranged, None, None)
-    solver = METHODS[method](Setting(arranged, advice, 0, np.zeros(1, bool), None))
+    solver = METHODS[method](Setting(arranged, advice, 0, math.inf, np.zeros(1, bool), None))
     for _ in range(3):
         solver.round(400_000)
     solver.policy()
