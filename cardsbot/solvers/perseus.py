@@ -51,7 +51,7 @@ class Stages:
 def _gather(model: Layout, plans: Plans, trail: Trail, advice: Advice, space: Space) -> int:
     count = as_int(1)
     for _ in range(len(trail.marks)):
-        count = walk(model, plans, trail, count, advice, space)
+        count = walk(model, plans, trail, as_int(0), count, advice, space)
         if count + 1 >= len(trail.marks):
             break
     return count

@@ -11,7 +11,7 @@ from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.base.streams import uniform
 from cardsbot.solvers.advice import Advice, advised, overhear
 from cardsbot.solvers.layout import Layout, expect, predict
-from cardsbot.solvers.plans import CHOICE, FULL, Plans, Space, back_up, best_plan, worth
+from cardsbot.solvers.plans import CHOICE, FULL, Plans, Space, back_up, best_plan, size_of, worth
 from cardsbot.solvers.trail import BEGIN, BLOCK, Trail, belief, extend, pick, sample, some_depth
 
 # The shares of trials that act on the true state always, act on it at times, use QMDP's action in
@@ -19,6 +19,8 @@ from cardsbot.solvers.trail import BEGIN, BLOCK, Trail, belief, extend, pick, sa
 _TOLD, _PARTLY_TOLD, _HOPEFUL, _GUIDED, _OVERHEARS = 0.15, 0.35, 0.3, 0.7, 0.75
 _MOST_CURIOUS = 0.3
 """The highest chance that a trial has, on each step, of drawing its action by lot."""
+_ENCORES = 6
+"""A trial that ends in small blocks has that cheap part tried so many more times."""
 _ROUTES = 0.4
 """The share of work that may go to routes."""
 _THIN = 1e-4
@@ -39,10 +41,10 @@ def _thin(trail: Trail, n: int, state: int) -> None:
 
 @helper
 def walk(
-    model: Layout, plans: Plans, trail: Trail, first: int, advice: Advice, space: Space
+    model: Layout, plans: Plans, trail: Trail, n: int, first: int, advice: Advice, space: Space
 ) -> int:
-    """Add a trial's beliefs to the trail from place `first` on, and return the trail's length."""
-    stream, n, following, enough = space.stream, as_int(0), first, space.enough
+    """Add a trial from belief n to the trail, from place `first` on. Return the trail's length."""
+    stream, following, enough = space.stream, first, space.enough
     at, p = belief(trail, n)
     state = as_int(at[pick(p, stream)])
     style = uniform(stream)
@@ -90,6 +92,15 @@ def walk(
     return following
 
 
+@helper
+def _cheap_tail(model: Layout, trail: Trail, length: int) -> int:
+    """Where the trail enters small blocks for good, or 0 if it has no such stretch to speak of."""
+    tail = length
+    while tail and 8 * size_of(model, trail.marks[tail - 1, BLOCK]) <= trail.widest:
+        tail -= 1
+    return tail if tail + 1 < length else 0
+
+
 @kernel
 def run_trials(
     model: Layout,
@@ -117,9 +128,14 @@ def run_trials(
                     length += going
                 row += 1
             row += 1
-        else:
-            length = walk(model, plans, trail, length, advice, space)
-        while length and not (space.stop[0] or plans.tally[FULL]):
-            length -= 1
-            at, p = belief(trail, length)
-            back_up(model, plans, trail.marks[length, BLOCK], at, p, space)
+        for trial in range(_ENCORES + 1):
+            if trial or length == 1:
+                length = walk(model, plans, trail, length - 1, length, advice, space)
+            tail = _cheap_tail(model, trail, length) if trial < _ENCORES else 0
+            while length > tail and not (space.stop[0] or plans.tally[FULL]):
+                length -= 1
+                at, p = belief(trail, length)
+                back_up(model, plans, trail.marks[length, BLOCK], at, p, space)
+            if length != tail or not tail:
+                break
+            length += 1
