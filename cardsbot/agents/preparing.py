@@ -1,5 +1,6 @@
 """What the bots that plan online work out once a board."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -48,7 +49,7 @@ def prepare(game: Game, recipe: Recipe) -> Prepared:
             crossed=np.zeros((2, len(game.messages)), bool),
             settings=np.array([getattr(recipe, "trust", 0.0), recipe.noise, diameter + 4]),
         )
-        tries, key = _TRIES * recipe.effort, stream_key(recipe.seed, "openings")
+        tries, key = _tries(game) * recipe.effort, stream_key(recipe.seed, "openings")
         if isinstance(recipe, PragmaticRecipe):
             shares = _shares(game, recipe, terrain, show)
             division = planned(terrain, (blank, blank), shares, tries, _HEAT, key)
@@ -65,6 +66,11 @@ def prepare(game: Game, recipe: Recipe) -> Prepared:
         return _with(silent._replace(runs=runs), spread_out(terrain, alone, tries, _HEAT, key))
 
 
+def _tries(game: Game) -> float:
+    """Fewer on a large board, where each exchange that is made takes longer."""
+    return _TRIES * min(1, math.sqrt(128 / game.n_places))
+
+
 def _with(prepared: Prepared, *roles: Openings) -> Prepared:
     routes, found = [role.routes for role in roles], [role.found for role in roles]
     return prepared._replace(routes=np.array(routes), found=np.array(found))
@@ -77,7 +83,7 @@ def _shares(
     rounds = int(recipe.effort * max(5000 / max(game.n_places, _SAMPLE), 4))
     rng = np.random.default_rng(recipe.seed)
     return divide(
-        game, terrain, sample, rounds, _TRIES / 3, _HEAT, rng, lambda x: show(x / 2)
+        game, terrain, sample, rounds, _tries(game) / 3, _HEAT, rng, lambda x: show(x / 2)
     ).weights
 
 

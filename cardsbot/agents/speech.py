@@ -9,6 +9,8 @@ from cardsbot.agents.routes import Terrain
 from cardsbot.game import Game
 
 _LONGEST = 40
+_MOST_RIVALS = 500
+"""On a larger board, a sample of the places stands for all that the listener may try first."""
 
 
 def no_runs(game: Game) -> np.ndarray:
@@ -25,18 +27,24 @@ def for_a_literal_listener(
     be said of p; nothing else asks for the truth.
     """
 
-    def turns(odds: np.ndarray, away: np.ndarray) -> np.ndarray:
-        return (odds * away).sum(axis=-1) / odds.sum(axis=-1) + (odds / (1 + odds)).sum(axis=-1)
+    def turns(odds: np.ndarray, away: np.ndarray, stride: int) -> np.ndarray:
+        return (odds * away).sum(axis=-1) / odds.sum(axis=-1) + stride * (odds / (1 + odds)).sum(
+            axis=-1
+        )
 
     likelihood, runs = game.likelihood(noise), begun.copy()
     for card, run in enumerate(runs):
-        part = game.parts == game.parts[card]
+        part = np.flatnonzero(game.parts == game.parts[card])
+        stride = 1 + len(part) // _MOST_RIVALS
+        part = part[card % stride :: stride]
         evidence, away = likelihood[:, part] / likelihood[:, [card]], terrain.distances[card, part]
         odds = np.ones(len(away))
         for length in range(_LONGEST):
             after = np.clip(odds * evidence, FLOOR, 1 / FLOOR)
             if run[length] < 0:
-                saved = np.where(allowed[:, card], turns(odds, away) - turns(after, away), 0)
+                saved = np.where(
+                    allowed[:, card], turns(odds, away, stride) - turns(after, away, stride), 0
+                )
                 if saved.max() <= cost:
                     break
                 run[length] = saved.argmax()
