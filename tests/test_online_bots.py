@@ -87,7 +87,7 @@ def test_top_is_read_literally_or_as_not_a_corner(name, narrower):
 
 
 @pytest.mark.parametrize("task", ["squares", "regions"])
-@pytest.mark.parametrize("name", BOTS)
+@pytest.mark.parametrize("name", [*BOTS, "baby"])
 @pytest.mark.parametrize("spell", [1, 3, 5, 8, 10**6])
 def test_a_bot_that_is_lied_to_on_every_turn_is_never_stuck(task, name, spell):
     """The liar changes its story every `spell` turns, to keep the bot walking to and fro."""
@@ -140,3 +140,4 @@ def test_babies_are_slower_and_less_truthful():
     slow, quick = summarise(simulate(pairs)).moves_all
     assert baby < grown
     assert slow > quick
+    assert simulate(["baby,listener", "baby,baby"], max_moves=2000).won.all()
