@@ -60,6 +60,7 @@ def test_meanings_carry_over_by_relative_position():
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.upper(),
+        CLEAN.replace("west", "\uff57est", 1),
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ", "),
         CLEAN.replace(",", ";").replace(".", ","),

@@ -23,7 +23,7 @@ _SEPARATORS = ",;\t|"
 
 def plain_name(message: object) -> str:
     """A message's name, whatever its letter case, spacing and way of writing accents."""
-    return " ".join(unicodedata.normalize("NFC", str(message)).lower().split())
+    return " ".join(unicodedata.normalize("NFKC", str(message)).lower().split())
 
 
 def read_meanings(path: FilePath, board: Board) -> dict[str, np.ndarray]:
