@@ -25,7 +25,7 @@ from cardsbot.corpus.training import score
 from cardsbot.corpus.transcript import AGENTS, CHAT, ENVIRONMENT, MOVE, START
 from cardsbot.corpus.transcript_file import Row, environment
 from cardsbot.game import load_board, load_meanings
-from cardsbot.game.six.cards import CARDS
+from cardsbot.tasks.six.cards import CARDS
 
 BOARD = load_board()
 KEYWORDS = {

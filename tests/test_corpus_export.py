@@ -8,8 +8,8 @@ import cardsbot
 from cardsbot.base.errors import InputError
 from cardsbot.corpus import export_games, parse, read_corpus, transcript_rows
 from cardsbot.game import Record, parse_board
-from cardsbot.game.six.cards import CARDS
 from cardsbot.sims import load_records, save_records
+from cardsbot.tasks.six.cards import CARDS
 
 BOARD = parse_board("------\n-  b -\n-    -\n------")
 

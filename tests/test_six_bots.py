@@ -12,10 +12,10 @@ from cardsbot.agents.six.one_mind import play_with_one_mind
 from cardsbot.corpus.six_english import parse_six
 from cardsbot.game import Record, deals, parse_board
 from cardsbot.game.rules import DEALER, MESSAGES, MOVES, WON
-from cardsbot.game.six import CARDS
-from cardsbot.game.six.rules import POSSIBLE
 from cardsbot.sims import six
 from cardsbot.sims.batch import run_batch
+from cardsbot.tasks.six import CARDS
+from cardsbot.tasks.six.rules import POSSIBLE
 
 GAME = make_game("six")
 HALVES = make_game("six", parse_board("\n".join(["......b...."] * 7)))

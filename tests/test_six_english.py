@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from cardsbot import make_game
 from cardsbot.corpus.six_english import parse_six, six_sentence
 from cardsbot.game import Episode, parse_board
-from cardsbot.game.six import CARDS
+from cardsbot.tasks.six import CARDS
 
 GAME = make_game("six")
 

@@ -7,7 +7,7 @@ import pytest
 from cardsbot import InputError, make_game
 from cardsbot.agents.match import Match, seat_pair
 from cardsbot.game import Episode, deals, load_board, load_meanings, parse_board
-from cardsbot.game.six import CARDS, RUNS
+from cardsbot.tasks.six import CARDS, RUNS
 
 LOW, HIGH = ["4H", "5H", "6H"], ["7H", "8H", "9H"]
 

@@ -8,11 +8,11 @@ from viewer_driver import Person
 import cardsbot
 from cardsbot.game import Record
 from cardsbot.game.board import DIRECTIONS
-from cardsbot.game.six import CARDS
 from cardsbot.render.paths import shortest_path
 from cardsbot.render.scene import Player
 from cardsbot.render.sprites import cells
 from cardsbot.render.tasks import narrator_for
+from cardsbot.tasks.six import CARDS
 from cardsbot.viewer.pace import seconds
 
 SIX = cardsbot.make_game("six")

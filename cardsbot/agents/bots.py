@@ -14,7 +14,8 @@ from cardsbot.agents.router import Prepared, make_router
 from cardsbot.agents.six import bots as six
 from cardsbot.agents.store import tables
 from cardsbot.base.errors import InputError
-from cardsbot.game import Game, Insight, SixGame
+from cardsbot.game import Game, Insight
+from cardsbot.tasks.six.game import SixGame
 
 if TYPE_CHECKING:
     from cardsbot.solvers import Model

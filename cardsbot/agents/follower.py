@@ -15,10 +15,10 @@ from cardsbot.agents.beliefs import keep_floor
 from cardsbot.agents.compiled import decide, start
 from cardsbot.base.jit import as_int, helper, implements, kernel
 from cardsbot.base.streams import draw
-from cardsbot.game.ace_rules import CARD_HERE
 from cardsbot.game.rules import HEARD, PLACE
 from cardsbot.solvers.layout import NEGLIGIBLE
 from cardsbot.solvers.table import COUNT, Scan, Table, best, make_scan, regret
+from cardsbot.tasks.ace.rules import CARD_HERE
 
 WIN = 1.0
 """What the win is worth to a bot, and so the ceiling of its table."""

@@ -7,9 +7,9 @@ from cardsbot.agents.follower import Follower
 from cardsbot.agents.router import Router
 from cardsbot.agents.routes import Terrain
 from cardsbot.game import Game, Insight
-from cardsbot.game.ace_rules import CARD_HERE
 from cardsbot.game.rules import PLACE
 from cardsbot.solvers.table import COUNT, ENTRY, SLOT
+from cardsbot.tasks.ace.rules import CARD_HERE
 
 
 def of_follower(game: Game, brain: Follower, seen: np.ndarray) -> Insight:

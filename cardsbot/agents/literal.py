@@ -8,10 +8,11 @@ import numpy as np
 from cardsbot.agents.beliefs import keep_floor
 from cardsbot.base.errors import InputError, real_number
 from cardsbot.base.jit import Bound, helper, kernel
-from cardsbot.game import AceGame, Game, Insight, Observation
-from cardsbot.game.ace_rules import CARD_HERE
+from cardsbot.game import Game, Insight, Observation
 from cardsbot.game.game import NOISE
 from cardsbot.game.rules import HEARD, PLACE, TURN
+from cardsbot.tasks.ace.game import AceGame
+from cardsbot.tasks.ace.rules import CARD_HERE
 
 
 class Reader(NamedTuple):

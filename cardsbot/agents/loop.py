@@ -9,8 +9,9 @@ from cardsbot.agents.compiled import decide, is_compiled, start
 from cardsbot.agents.match import Match
 from cardsbot.base.errors import AgentError
 from cardsbot.base.jit import as_int, kernel
-from cardsbot.game import Game, ace_rules, rules
+from cardsbot.game import Game, rules
 from cardsbot.game.rules import DEALER, KEY, OPEN, OUTCOME_SIZE, PLAYING, STATUS, Unheard
+from cardsbot.tasks.ace import rules as ace_rules
 
 LOG_PLACE, LOG_CARD_HERE, LOG_HEARD, LOG_ACTION = rules.PLACE, ace_rules.CARD_HERE, rules.HEARD, 3
 """`log[turn, seat]` is how a player's observation began, and then what it did. Each game's turns

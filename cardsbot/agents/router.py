@@ -22,8 +22,8 @@ from cardsbot.agents.routes import (
     step_toward,
 )
 from cardsbot.base.jit import as_int, helper, implements
-from cardsbot.game.ace_rules import CARD_HERE
 from cardsbot.game.rules import HEARD, PLACE, TURN
+from cardsbot.tasks.ace.rules import CARD_HERE
 
 _STRANGER, _KIN = range(2)
 _SEAT, _ROLE, _LENGTH, _NEXT, _SAID, _HEARD, _PAUSED, _IDLE, _NEWS, _LATE, _SPOKE = range(11)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cardsbot.agents.names import name_of
 from cardsbot.base.tables import GAP, aligned
-from cardsbot.game import AceGame, Game
+from cardsbot.game import Game
 from cardsbot.sims import six
 from cardsbot.sims.batch import Batch
 from cardsbot.sims.experiment import Experiment
@@ -18,6 +18,7 @@ from cardsbot.sims.seats import distinct
 from cardsbot.sims.setups import Setup
 from cardsbot.sims.statistics import Interval
 from cardsbot.sims.sweeps import check_sweep
+from cardsbot.tasks.ace.game import AceGame
 
 Row = Mapping[str, Any]
 """A pairing's or a yardstick's figures, as `--json` prints them."""

@@ -29,11 +29,11 @@ from cardsbot.corpus.transcript import (
 )
 from cardsbot.corpus.transcript_file import Row, environment, write_transcript
 from cardsbot.game import Game, Record
-from cardsbot.game.ace import AceGame
 from cardsbot.game.rules import PLACE
-from cardsbot.game.six import cards as deck
-from cardsbot.game.six.game import SixGame
-from cardsbot.game.six.rules import DECLARED, HELD
+from cardsbot.tasks.ace.game import AceGame
+from cardsbot.tasks.six import cards as deck
+from cardsbot.tasks.six.game import SixGame
+from cardsbot.tasks.six.rules import DECLARED, HELD
 
 FORMAT = 1
 TURN = 1_000

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from cardsbot.game.six.cards import RANKS, SUITS
+from cardsbot.tasks.six.cards import RANKS, SUITS
 
 MARK = "qq"
 """Stands in a text for the cards that were named there, with their number after it."""

@@ -15,10 +15,11 @@ from cardsbot.corpus.english import MAX_CHARACTERS
 from cardsbot.corpus.messages import Reading
 from cardsbot.corpus.six_cards import MARK, Named, mark_cards
 from cardsbot.corpus.words import words_of
-from cardsbot.game import Observation, SixGame
-from cardsbot.game.six import CARDS, RUNS, SUITS
-from cardsbot.game.six.actions import HOLDINGS
-from cardsbot.game.six.cards import HAND, LENGTH
+from cardsbot.game import Observation
+from cardsbot.tasks.six import CARDS, RUNS, SUITS
+from cardsbot.tasks.six.cards import HAND, LENGTH
+from cardsbot.tasks.six.game import SixGame
+from cardsbot.tasks.six.messages import HOLDINGS
 
 _EXAMPLES = (
     'Try "let\'s do hearts", "I have 4H and 5H", "the 7 of hearts is top left" or "where are you?".'

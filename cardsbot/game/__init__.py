@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING
 from cardsbot.base.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from cardsbot.game.ace import AceGame as AceGame
-    from cardsbot.game.ace import Deal as Deal
-    from cardsbot.game.ace import Message as Message
     from cardsbot.game.board import Board as Board
     from cardsbot.game.board import load_board as load_board
     from cardsbot.game.board import parse_board as parse_board
@@ -18,21 +15,16 @@ if TYPE_CHECKING:
     from cardsbot.game.meanings import load_meanings as load_meanings
     from cardsbot.game.observations import Observation as Observation
     from cardsbot.game.record import Record as Record
-    from cardsbot.game.six import SixGame as SixGame
     from cardsbot.game.tasks import make_game as make_game
 
 _MODULES = {
-    "AceGame": "ace",
     "Board": "board",
-    "Deal": "ace",
     "Episode": "episode",
     "Game": "game",
     "Insight": "insight",
     "Meanings": "meanings",
-    "Message": "ace",
     "Observation": "observations",
     "Record": "record",
-    "SixGame": "six",
     "load_board": "board",
     "load_meanings": "meanings",
     "make_game": "tasks",

@@ -4,12 +4,12 @@ import numpy as np
 
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.base.files import FilePath
-from cardsbot.game.ace import AceGame
 from cardsbot.game.board import Board, load_board
 from cardsbot.game.game import Channel, Game
 from cardsbot.game.meanings import Meanings, MeaningsLike, load_meanings
 from cardsbot.game.regions import by_place, divide
-from cardsbot.game.six.game import six_game
+from cardsbot.tasks.ace.game import AceGame
+from cardsbot.tasks.six.game import six_game
 
 DEFAULT_MEANINGS = {"regions": "naacl2013", "squares": "acl2013", "six": "acl2013"}
 """The tasks, and the meanings that each usually has."""

@@ -16,9 +16,10 @@ from scipy.special import entr
 
 from cardsbot.agents import readings
 from cardsbot.base.errors import InputError, one_of, real_number
-from cardsbot.game import AceGame, Board, Game, make_game
+from cardsbot.game import Board, Game, make_game
 from cardsbot.plots import style
 from cardsbot.plots.style import COLUMN, INK, LETTER, LINE, PAGE, SMALL, text
+from cardsbot.tasks.ace.game import AceGame
 
 READINGS = ("literal", "implicature", *readings.PUBLISHED)
 COMPASS = (

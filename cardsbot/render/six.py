@@ -6,12 +6,12 @@ import numpy as np
 
 from cardsbot.game import Observation
 from cardsbot.game.rules import DEALER
-from cardsbot.game.six import CARDS, RUNS, SixGame
-from cardsbot.game.six.cards import HAND
-from cardsbot.game.six.rules import IN_HAND
 from cardsbot.render.narrator import Narrator
 from cardsbot.render.scene import Piles, Square
 from cardsbot.render.story import Moment, Standing
+from cardsbot.tasks.six import CARDS, RUNS, SixGame
+from cardsbot.tasks.six.cards import HAND
+from cardsbot.tasks.six.rules import IN_HAND
 
 TITLE = "Six cards in a row"
 _RUNS = {frozenset(CARDS[card] for card in run) for run in RUNS}

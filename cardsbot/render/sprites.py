@@ -8,11 +8,11 @@ import pygame
 from pygame import Rect, Surface
 
 from cardsbot.game import Board
-from cardsbot.game.six import CARDS
 from cardsbot.render import palette
 from cardsbot.render.palette import INK, PAPER, SEATS, Colour
 from cardsbot.render.pen import lettering, plate, smooth
 from cardsbot.render.scene import Ground, Square
+from cardsbot.tasks.six import CARDS
 
 _SUITS = {"S": "♠", "H": "♥", "D": "♦", "C": "♣"}
 

@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cardsbot.base.errors import InputError
-from cardsbot.game import AceGame
 from cardsbot.sims.batch import Batch, Measure
 from cardsbot.sims.columns import Columns
 from cardsbot.sims.experiment import Experiment
@@ -16,6 +15,7 @@ from cardsbot.sims.pairing import Pairing
 from cardsbot.sims.resuming import take_up
 from cardsbot.sims.six import relevance_of
 from cardsbot.sims.workers import hire
+from cardsbot.tasks.ace.game import AceGame
 
 
 def measure_for(batch: Batch) -> Measure:

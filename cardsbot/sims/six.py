@@ -8,11 +8,8 @@ from cardsbot.agents.loop import LOG_ACTION, make_log, make_outcomes
 from cardsbot.agents.six.conventions import FixedRun, Porter
 from cardsbot.agents.six.one_mind import play_with_one_mind
 from cardsbot.base.errors import AgentError
-from cardsbot.game import Record, SixGame, deals
+from cardsbot.game import Record, deals
 from cardsbot.game.rules import DEALER, KEY, PLACE, TURNS
-from cardsbot.game.six import RUNS
-from cardsbot.game.six.cards import N_CARDS
-from cardsbot.game.six.rules import HELD, IN_HAND
 from cardsbot.sims.batch import run_batch
 from cardsbot.sims.columns import Form
 from cardsbot.sims.maxims import SPEAKERS, Maxims
@@ -20,6 +17,10 @@ from cardsbot.sims.meter import Meter
 from cardsbot.sims.pairing import Pairing
 from cardsbot.sims.statistics import Ratio, Totals
 from cardsbot.sims.workers import Workers
+from cardsbot.tasks.six import RUNS
+from cardsbot.tasks.six.cards import N_CARDS
+from cardsbot.tasks.six.game import SixGame
+from cardsbot.tasks.six.rules import HELD, IN_HAND
 
 _SAID, _STATED, _TRUE, _REPORTED, _PURSUED, _IN_WON, _GATHERED, _ONE = range(8)
 _FRACTIONS = {

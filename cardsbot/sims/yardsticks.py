@@ -3,10 +3,11 @@
 from typing import Any
 
 from cardsbot.agents.six.bots import check_size
-from cardsbot.game import Game, SixGame
+from cardsbot.game import Game
 from cardsbot.sims import six
 from cardsbot.sims.batch import run_batch
 from cardsbot.sims.one_mind import check_one_mind, one_mind_moves
+from cardsbot.tasks.six.game import SixGame
 
 
 def check_yardsticks(game: Game) -> None:

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 
 from cardsbot import corpus
 from cardsbot.corpus.six_english import parse_six, six_sentence
-from cardsbot.game import AceGame, Game, Observation, SixGame
+from cardsbot.game import Game, Observation
 from cardsbot.render.narrator import Wording
+from cardsbot.tasks.ace.game import AceGame
+from cardsbot.tasks.six.game import SixGame
 
 Parser = Callable[[str, Sequence[str]], corpus.Reading]
 """Reads a text as one of some meanings, as `cardsbot.corpus.parse` does."""

@@ -6,12 +6,12 @@ import numpy as np
 
 from cardsbot.game import Game
 from cardsbot.game.board import DIRECTIONS
-from cardsbot.game.six import SixGame
-from cardsbot.game.six.cards import HAND
 from cardsbot.render.paths import shortest_path
 from cardsbot.render.scene import Square
 from cardsbot.render.sprites import cells
 from cardsbot.render.story import Standing
+from cardsbot.tasks.six import SixGame
+from cardsbot.tasks.six.cards import HAND
 
 _ARROWS = dict(zip(DIRECTIONS, "↑↓←→", strict=True))
 

@@ -1,12 +1,12 @@
 """A transcript in the corpus's format, told as a story: a turn for each thing that a player did."""
 
 from cardsbot.corpus.transcript import AGENTS, CHAT, DROP, MOVE, PICKUP, Event, Transcript
-from cardsbot.game.six.cards import HAND
-from cardsbot.game.six.game import DEFAULT_SIGHT
 from cardsbot.render.scene import Ground
 from cardsbot.render.six import TITLE, piles_of, remembered, run_in
 from cardsbot.render.sprites import cells
 from cardsbot.render.story import NOWHERE, Moment, Speech, Standing, Story
+from cardsbot.tasks.six.cards import HAND
+from cardsbot.tasks.six.game import DEFAULT_SIGHT
 
 
 class Retelling:

@@ -9,9 +9,10 @@ from cardsbot.agents.six.ground import make_player
 from cardsbot.agents.six.mind import ME, NOWHERE
 from cardsbot.agents.six.player import Player
 from cardsbot.base.errors import InputError
-from cardsbot.game import Insight, SixGame
+from cardsbot.game import Insight
 from cardsbot.game.rules import TURN
-from cardsbot.game.six import CARDS, RUNS
+from cardsbot.tasks.six import CARDS, RUNS
+from cardsbot.tasks.six.game import SixGame
 
 MAX_PLACES = 2_000
 WIN_IN_MOVES = 300

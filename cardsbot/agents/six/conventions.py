@@ -10,10 +10,11 @@ from cardsbot.agents.six.ground import make_player
 from cardsbot.agents.six.mind import WHERE
 from cardsbot.agents.six.player import Player
 from cardsbot.agents.six.settings import FIXED_RUN, ONE_MIND
-from cardsbot.game import Game, Observation, SixGame
-from cardsbot.game.six import RUNS
-from cardsbot.game.six.actions import DECLARE, DROP, PICK_UP, STAY
-from cardsbot.game.six.cards import HAND
+from cardsbot.game import Game, Observation
+from cardsbot.tasks.six import RUNS
+from cardsbot.tasks.six.cards import HAND
+from cardsbot.tasks.six.game import SixGame
+from cardsbot.tasks.six.messages import DECLARE, DROP, PICK_UP, STAY
 
 
 class FixedRun(Bot):

@@ -9,8 +9,8 @@ from cardsbot.agents.six.mind import LAYERS, MIND, SAMPLES, Ground
 from cardsbot.agents.six.player import Player
 from cardsbot.agents.six.settings import USUAL, scale_of
 from cardsbot.game.game import NOISE
-from cardsbot.game.six import SixGame
-from cardsbot.game.six.cards import N_CARDS, as_bits
+from cardsbot.tasks.six import SixGame
+from cardsbot.tasks.six.cards import N_CARDS, as_bits
 
 
 def make_player(game: SixGame, slots: int, noise: float = NOISE, **settings: float) -> Player:

@@ -17,8 +17,8 @@ from cardsbot.agents.six.mind import (
     lowest,
 )
 from cardsbot.base.jit import as_int, helper
-from cardsbot.game.six import actions
-from cardsbot.game.six.cards import HAND, N_CARDS, N_RUNS
+from cardsbot.tasks.six import messages as actions
+from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS
 
 
 @helper

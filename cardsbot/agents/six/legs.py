@@ -23,8 +23,8 @@ from cardsbot.agents.six.mind import (
 )
 from cardsbot.agents.six.talk import share, side
 from cardsbot.base.jit import as_int, helper
-from cardsbot.game.six.actions import DROP, PICK_UP, STAY
-from cardsbot.game.six.cards import HAND, N_CARDS
+from cardsbot.tasks.six.cards import HAND, N_CARDS
+from cardsbot.tasks.six.messages import DROP, PICK_UP, STAY
 
 
 @helper

@@ -7,7 +7,7 @@ import numpy as np
 from cardsbot.agents.routes import Sheet, Terrain
 from cardsbot.agents.six.settings import USUAL, Scale
 from cardsbot.base.jit import helper
-from cardsbot.game.six.cards import N_CARDS, N_RUNS, RUNS, as_bits
+from cardsbot.tasks.six.cards import N_CARDS, N_RUNS, RUNS, as_bits
 
 SAMPLES = 256
 """The imagined futures that every choice is averaged over."""

@@ -10,11 +10,12 @@ from cardsbot.agents.six.player import Player, memory
 from cardsbot.agents.six.prospects import plan
 from cardsbot.agents.six.settings import ONE_MIND
 from cardsbot.base.jit import as_int, helper, kernel
-from cardsbot.game import SixGame, rules
+from cardsbot.game import rules
 from cardsbot.game.rules import DEALER, OUTCOME_SIZE, PLACE, PLAYING, STATUS, TURN
-from cardsbot.game.six.actions import DECLARE, DROP, STAY
-from cardsbot.game.six.cards import N_CARDS
-from cardsbot.game.six.rules import HELD, HERE, MOVES_LEFT, SixRules
+from cardsbot.tasks.six.cards import N_CARDS
+from cardsbot.tasks.six.game import SixGame
+from cardsbot.tasks.six.messages import DECLARE, DROP, STAY
+from cardsbot.tasks.six.rules import HELD, HERE, MOVES_LEFT, SixRules
 
 
 def play_with_one_mind(game: SixGame, table: np.ndarray, **settings: float) -> np.ndarray:

@@ -22,9 +22,9 @@ from cardsbot.agents.six.mind import (
 from cardsbot.agents.six.prospects import plan
 from cardsbot.base.jit import as_int, helper, implements
 from cardsbot.game.rules import HEARD, PLACE, TURN
-from cardsbot.game.six.actions import ACCEPT, ASK_CARD, DECLARE, PROPOSE_SUIT, STAY, WITHDRAW
-from cardsbot.game.six.cards import HAND, N_CARDS, N_RUNS
-from cardsbot.game.six.rules import DECLARED, HELD, HERE, MOVES_LEFT, PARTNER_DECLARED, RUN_CARDS
+from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS
+from cardsbot.tasks.six.messages import ACCEPT, ASK_CARD, DECLARE, PROPOSE_SUIT, STAY, WITHDRAW
+from cardsbot.tasks.six.rules import DECLARED, HELD, HERE, MOVES_LEFT, PARTNER_DECLARED, RUN_CARDS
 
 _REPLAN = 4
 """The most turns between plans, when there is no news."""

@@ -25,8 +25,8 @@ from cardsbot.agents.six.mind import (
 )
 from cardsbot.agents.six.senses import cards_of
 from cardsbot.base.jit import helper
-from cardsbot.game.six.cards import HAND, LENGTH, N_CARDS, N_RUNS
-from cardsbot.game.six.rules import RUN_CARDS
+from cardsbot.tasks.six.cards import HAND, LENGTH, N_CARDS, N_RUNS
+from cardsbot.tasks.six.rules import RUN_CARDS
 
 ENDLESS = 1e6
 RULED_OUT = 1e-3

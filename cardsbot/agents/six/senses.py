@@ -24,8 +24,8 @@ from cardsbot.agents.six.mind import (
 )
 from cardsbot.base.jit import as_int, helper
 from cardsbot.game.rules import PLACE
-from cardsbot.game.six.cards import HAND, N_CARDS, N_RUNS
-from cardsbot.game.six.rules import HELD, HERE, IN_SIGHT
+from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS
+from cardsbot.tasks.six.rules import HELD, HERE, IN_SIGHT
 
 ANSWER_TURNS = 20
 """For this long after a question, silence is evidence."""

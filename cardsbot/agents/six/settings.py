@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-from cardsbot.game import SixGame
-from cardsbot.game.six.cards import N_CARDS
+from cardsbot.tasks.six.cards import N_CARDS
+from cardsbot.tasks.six.game import SixGame
 
 USUAL: dict[str, float] = {
     "speech_cost": 0.3,  # What a message must save, in moves.

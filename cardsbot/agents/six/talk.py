@@ -30,9 +30,9 @@ from cardsbot.agents.six.mind import (
 )
 from cardsbot.agents.six.prospects import ENDLESS, RULED_OUT
 from cardsbot.base.jit import as_int, helper
-from cardsbot.game.six import actions
-from cardsbot.game.six.cards import HAND, N_CARDS, N_RUNS
-from cardsbot.game.six.rules import RUN_CARDS
+from cardsbot.tasks.six import messages as actions
+from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS
+from cardsbot.tasks.six.rules import RUN_CARDS
 
 _LIVE = 0.004
 

@@ -12,10 +12,10 @@ from cardsbot.game.episode import mask_of
 from cardsbot.game.game import Channel, Game
 from cardsbot.game.meanings import MeaningsLike, load_meanings
 from cardsbot.game.observations import Field, Observation
-from cardsbot.game.six import actions
-from cardsbot.game.six.actions import DECLARE, DROP, PICK_UP, WITHDRAW, SixMessage
-from cardsbot.game.six.cards import CARDS, N_CARDS, SUITS, CardLike, card_number, run_from
-from cardsbot.game.six.rules import LIES, POSSIBLE, SixRules
+from cardsbot.tasks.six import messages as actions
+from cardsbot.tasks.six.cards import CARDS, N_CARDS, SUITS, CardLike, card_number, run_from
+from cardsbot.tasks.six.messages import DECLARE, DROP, PICK_UP, WITHDRAW, SixMessage
+from cardsbot.tasks.six.rules import LIES, POSSIBLE, SixRules
 
 DEFAULT_MOVES, DEFAULT_SIGHT, MAX_SIGHT = 600, 3, 20
 

@@ -8,8 +8,8 @@ from cardsbot.base.jit import helper, implements
 from cardsbot.base.streams import draw
 from cardsbot.game import rules
 from cardsbot.game.rules import DEALER, HIDDEN, MOVES, PLACE, POINTS, TURNS, Terms
-from cardsbot.game.six.actions import DECLARE, DROP, PICK_UP, STAY, WITHDRAW
-from cardsbot.game.six.cards import HAND, LENGTH, N_CARDS, RUNS
+from cardsbot.tasks.six.cards import HAND, LENGTH, N_CARDS, RUNS
+from cardsbot.tasks.six.messages import DECLARE, DROP, PICK_UP, STAY, WITHDRAW
 
 MOVES_LEFT, DECLARED, PARTNER_DECLARED, HELD = 1, 4, 5, 6
 HERE, IN_SIGHT = HELD + N_CARDS, HELD + 2 * N_CARDS

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from cardsbot.base.errors import InputError, whole_number
-from cardsbot.game.ace_rules import CARD, FOUND, STATE_WIDTH, AceRules
 from cardsbot.game.board import DIRECTIONS, read_only
 from cardsbot.game.episode import mask_of
 from cardsbot.game.game import Game
 from cardsbot.game.observations import Field
+from cardsbot.tasks.ace.rules import CARD, FOUND, STATE_WIDTH, AceRules
 
 
 class Deal(NamedTuple):

@@ -3,7 +3,7 @@
 from itertools import combinations
 from typing import NamedTuple
 
-from cardsbot.game.six.cards import CARDS, HAND, N_CARDS, N_RUNS, RUNS, SUITS
+from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, N_RUNS, RUNS, SUITS
 
 HOLDINGS = tuple(
     sorted(
