@@ -1,10 +1,17 @@
 import os
 import shutil
+import sys
+from types import ModuleType
 
+import numba
+import numpy as np
 import pytest
 
 from cardsbot import make_agent, make_game
+from cardsbot.agents import solving
 from cardsbot.base import cache as user_cache
+from cardsbot.base import jit
+from cardsbot.base.fingerprint import fingerprint
 
 RANDOM = ["-m", "cardsbot", "simulate", "--pair=random,random", "--regions=3", "--json"]
 LISTENER = ["-m", "cardsbot", "simulate", "--pair=listener,listener", "--regions=4", "--json"]
@@ -29,7 +36,7 @@ def damage(paths):
 def test_compiled_code_survives_a_race_damage_and_having_nowhere_to_go(spawn, write, tmp_path):
     folder = tmp_path / "cache"
     first, second = results(*(spawn(*RANDOM, CARDSBOT_CACHE=folder) for _ in range(2)))
-    entries = {path: path.stat().st_mtime_ns for path in folder.glob("code/*/*")}
+    entries = {path: path.stat().st_mtime_ns for path in folder.glob("code/*")}
     assert entries
     assert results(spawn(*RANDOM, CARDSBOT_CACHE=folder)) == [first] == [second]
     assert entries == {path: path.stat().st_mtime_ns for path in entries}
@@ -84,3 +91,127 @@ def test_the_entries_used_longest_ago_make_room_and_other_files_stay(tmp_path, m
     user_cache.store(names[3], bytes(1000))
     assert [bool(user_cache.load(name)) for name in names] == [True, False, True, True]
     assert (tmp_path / "policies/mine.npz").exists()
+
+
+KERNELS = """
+from typing import NamedTuple
+import numba, numpy as np
+from cardsbot.base.jit import by_type, helper, implements, kernel
+STEP, TABLE = 1, np.array([10, 20])
+class Pair(NamedTuple):
+    left: int
+    right: int
+class Other(NamedTuple):
+    left: int
+@by_type
+def pick(pair):
+    raise NotImplementedError
+@implements(pick, Pair)
+def _(pair):
+    return pair.left * 100
+@implements(pick, Other)
+def _(other):
+    return -1
+def plain():
+    pass
+@numba.extending.overload(plain)
+def _():
+    return lambda: 5000
+@helper
+def inner(scale=1):
+    return (STEP + TABLE[0]) * scale
+@kernel
+def outer(pair):
+    return pick(pair) + inner() + plain()
+@kernel
+def second():
+    return inner()
+"""
+
+
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    """Run some source as a new module, with an empty cache."""
+    monkeypatch.setenv("CARDSBOT_CACHE", str(tmp_path))
+    monkeypatch.setattr(jit, "_in_use", {})
+
+    def load(source):
+        module = ModuleType("mine")
+        monkeypatch.setitem(sys.modules, "mine", module)
+        exec(source, vars(module))
+        return module
+
+    return load
+
+
+def test_a_kernel_is_compiled_again_exactly_when_what_it_is_built_from_changes(load):
+    for old, new, result, cached in [
+        ("", "", 5111, False),
+        ("def outer(pair):", '# Note\n\ndef outer(pair):\n    "Text."', 5111, True),
+        ("    left: int", '    "Text."\n    left: int', 5111, True),
+        ("return -1", "return -2", 5111, True),
+        ("* 100", "* 200", 5211, False),
+        ("= 1,", "= 2,", 5112, False),
+        ("[10, 20]", "[30, 20]", 5131, False),
+        ("scale=1", "scale=2", 5122, False),
+        ("5000", "6000", 6111, False),
+        ("left: int\n    right", "right: int\n    left", 5211, False),
+    ]:
+        module = load(KERNELS.replace(old, new))
+        assert module.outer(module.Pair(1, 2)) == result
+        assert bool(module.outer.stats.cache_hits) == cached, new
+
+
+def test_code_that_froze_an_old_constant_is_not_stored_under_the_new(load):
+    module = load(KERNELS)
+    assert module.second() == 11
+    module.STEP = 2
+    module.outer(module.Pair(1, 2))
+    module = load(KERNELS.replace("= 1,", "= 2,"))
+    assert module.outer(module.Pair(1, 2)) == 5112
+
+
+def test_an_edit_on_disk_after_import_does_not_reach_the_key(spawn, write):
+    path = write("mine.py", KERNELS)
+    edit = "open('mine.py', 'w').write(new)"
+    for step, printed in [(edit, "11\n"), ("pass", "17\n")]:
+        new = KERNELS.replace("= 1,", "= 7 ,")
+        script = f"import mine; new = {new!r}; {step}; print(mine.second())"
+        assert spawn("-c", script, CARDSBOT_CACHE=path.parent).communicate() == (printed, "")
+
+
+def test_kernels_still_run_if_numba_has_changed_inside(load, monkeypatch):
+    assert load(KERNELS).second() == 11
+    monkeypatch.delattr(numba.core.compiler.CompileResult, "_rebuild")
+    with pytest.warns(RuntimeWarning, match="cannot be cached"):
+        assert load(KERNELS).second() == 11
+
+
+def test_kernels_run_as_python_when_compiling_is_off(spawn):
+    script = KERNELS.replace("+ plain()", "") + "print(outer(Pair(1, 2)))"
+    assert spawn("-c", script, NUMBA_DISABLE_JIT=1).communicate() == ("111\n", "")
+
+
+def test_the_fingerprint_of_python_code_follows_imports_methods_and_closures(load, monkeypatch):
+    source = """
+def make(n):
+    def run():
+        from theirs import Solver
+        return Solver().solve() + n
+    return run
+"""
+    theirs = ModuleType("theirs")
+    monkeypatch.setitem(sys.modules, "theirs", theirs)
+
+    def key(body, n=0):
+        exec(f"class Solver:\n    def solve(self):\n        {body}", vars(theirs))
+        return fingerprint(load(source).make(n))
+
+    assert key("return 1") == key("'Text.'; return 1  # Note")
+    assert len({key("return 1"), key("return 1.0"), key("return 1", np.ones(1))}) == 3
+
+
+def test_a_policy_is_kept_under_the_solver_as_loaded(monkeypatch):
+    usual = fingerprint(solving.solve_bot)
+    monkeypatch.setattr(solving.Model, "__init__", lambda self: None)
+    assert fingerprint(solving.solve_bot) != usual

@@ -42,10 +42,7 @@ class _Planner(Bot):
         self.recipe.check(game)
 
     def brain(self, game: Game, slots: int) -> Any:
-        def prepare() -> Prepared:
-            from cardsbot.agents import preparing
-
-            return preparing.prepare(game, self.recipe)
+        from cardsbot.agents.preparing import prepare
 
         if isinstance(game, SixGame):
             self.check(game)
@@ -69,15 +66,12 @@ class _PaperBot(_Planner):
     recipe: ListenerRecipe
 
     def brain(self, game: Game, slots: int) -> Any:
-        def solve() -> Solved:
-            from cardsbot.agents import solving
-
-            return solving.solve_bot(game, self.recipe)
+        from cardsbot.agents.solving import solve_bot
 
         if game.task != "regions":
             return super().brain(game, slots)
         self.check(game)
-        return make_follower(tables(game, self.recipe, Solved, solve), slots)
+        return make_follower(tables(game, self.recipe, Solved, solve_bot), slots)
 
     def model(self, game: Game) -> "Model":
         """The POMDP that this bot solves on regions, for study or for another solver."""

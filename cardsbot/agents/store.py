@@ -1,19 +1,24 @@
 """A bot's tables: from memory, else from the user's cache, else worked out now."""
 
+import functools
 import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import scipy
 
 from cardsbot.agents.recipes import Recipe
-from cardsbot.base import cache
+from cardsbot.base import cache, jit
+from cardsbot.base.fingerprint import fingerprint
 from cardsbot.game import Game
 
 _KEPT = 8
+_LIBRARIES = np.__version__, scipy.__version__
 _in_memory: dict[str, Any] = {}
 _lent: list[dict[str, Any]] = []
+_first_fingerprint = functools.lru_cache(64)(fingerprint)
 
 
 def bots_digest() -> str:
@@ -21,12 +26,19 @@ def bots_digest() -> str:
     return cache.source_digest("agents", "game", "rsa", "solvers")
 
 
-def tables(game: Game, recipe: Recipe, kind: type, make: Callable[[], Any]) -> Any:
-    """Return a named tuple of arrays, of a kind that `make` works out."""
-    key = cache.digest(bots_digest(), game.fingerprint, recipe)
-    name = f"policies/{recipe.name}-{key}"
-    at_hand = _in_memory.pop(name, None) or (_lent[-1].get(name) if _lent else None)
-    found = at_hand or _load(name, kind) or _keep(name, make())
+def tables(game: Game, recipe: Recipe, kind: type, make: Callable[[Any, Any], Any]) -> Any:
+    """Return `make(game, recipe)`, a named tuple of arrays of some kind, computing it only once.
+
+    It is kept under the game's fingerprint, the recipe, and the loaded code of `make`, of the game
+    and of all that they call.
+    """
+    code: tuple[Any, ...] = make, kind, type(game), type(recipe)
+    name = cache.digest(_first_fingerprint(*code), game.fingerprint, recipe)
+    found = _in_memory.pop(name, None) or (_lent[-1].get(name) if _lent else None)
+    if found is None:
+        key = cache.digest(fingerprint(*code), game.fingerprint, recipe, _LIBRARIES)
+        entry = f"policies/{recipe.name}-{key}"
+        found = _load(entry, kind) or _keep(entry, make(game, recipe))
     if _lent:
         _lent[-1][name] = found
     _in_memory[name] = found
@@ -51,7 +63,8 @@ def _load(name: str, kind: type) -> Any:
 
 
 def _keep(name: str, made: Any) -> Any:
-    content = io.BytesIO()
-    np.savez(content, **made._asdict())
-    cache.store(name, content.getvalue())
+    if jit.is_current():
+        content = io.BytesIO()
+        np.savez(content, **made._asdict())
+        cache.store(name, content.getvalue())
     return made

@@ -79,7 +79,7 @@ def store(name: str, content: bytes) -> None:
 def _prune(root: Path) -> None:
     """Delete the entries used longest ago. A file that is not named as ours are is left alone."""
     hashed = "[0-9a-f]" * _DIGITS
-    paths = [*root.glob(f"policies/*Bot-{hashed}"), *root.glob(f"code/{hashed}/cardsbot.*")]
+    paths = [*root.glob(f"policies/*-{hashed}"), *root.glob(f"code/*-{hashed}")]
     room = MOST_BYTES
     for found, path in sorted(((p.stat(), p) for p in paths), key=lambda e: -e[0].st_atime_ns):
         room -= found.st_size

@@ -6,15 +6,20 @@ writable, and unpickles whatever a damaged file holds.
 
 import functools
 import io
+import itertools
+import secrets
 import sys
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, compiler, environment, funcdesc, types
+from numba import types
 
 from cardsbot.base import cache
+from cardsbot.base.fingerprint import VERSIONS, fingerprint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -22,36 +27,79 @@ as_int = cast(Callable[[Any], int], np.int64)
 """Makes a kernel's unsigned, narrow or constant number a plain integer, which sums as one should
 and does not have a helper compiled anew."""
 
-_SELF_CONTAINED = ("game", "solvers")
-"""The packages whose kernels call only their own code, and that of `base`."""
 _RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
+_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "USING_SVML")
+_in_use: dict[tuple[Any, ...], str] = {}
+"""For each kernel with machine code, and its arguments' classes: their fingerprint at the time."""
 
 
-class _MachineCodeCache(caching.NullCache):
-    """Keeps a kernel's machine code and symbol names as an entry of our checked cache."""
+def is_current() -> bool:
+    """Return whether all machine code in this process still matches its Python code.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._module, self._name = function.__module__, function.__qualname__
+    Numba freezes globals and helpers when it compiles. After one of those has been rebound, as in
+    a notebook, a fingerprint no longer says what runs, and nothing may be stored under it.
+    """
+    return all(fingerprint(*parts, compiled=True) == was for parts, was in list(_in_use.items()))
 
-    def _entry(self, arguments: Any, target: Any) -> str:
-        package = self._module.removeprefix("cardsbot.").partition(".")[0]
-        callees = () if package in _SELF_CONTAINED else ("agents", *_SELF_CONTAINED)
-        build = cache.digest(cache.source_digest(package, *callees), numba.__version__, sys.version)
-        variant = cache.digest(str(arguments), target.magic_tuple(), numba.config.BOUNDSCHECK)
-        return f"code/{build}/{self._module}.{self._name}-{variant[:16]}"
 
-    def save_overload(self, arguments: Any, result: Any) -> None:
-        _, _, code = result.library.serialize_using_object_code()
-        returns = types.unliteral(result.signature.return_type)
-        names = [result.fndesc.mangled_name, result.fndesc.env_name, str(returns)]
-        content = io.BytesIO()
-        np.savez(content, names, *(np.frombuffer(part, np.uint8) for part in code))
-        cache.store(self._entry(arguments, result.codegen), content.getvalue())
+def _classes(kinds: Any) -> Iterator[Any]:
+    """Yield the named tuple classes and compiled functions within some Numba types."""
+    for kind in kinds:
+        if isinstance(kind, types.BaseNamedTuple):
+            yield kind.instance_class
+        if isinstance(kind, types.Dispatcher):
+            yield kind.dispatcher
+        if isinstance(kind, types.BaseTuple):
+            yield from _classes(kind)
+
+
+class _MachineCodeCache:
+    """Keeps a kernel's machine code in our cache, under the fingerprint of what it is built from.
+
+    This takes the place of a dispatcher's own cache, and so relies on Numba's private interface.
+    If that has changed, kernels are compiled in each process.
+    """
+
+    cache_path = None
+
+    def __init__(self, compiled: Any) -> None:
+        self._compiled = compiled
+        self._module, self._name = compiled.__module__, compiled.__qualname__
 
     def load_overload(self, arguments: Any, context: Any) -> Any:
-        content = cache.load(self._entry(arguments, context.codegen()))
-        if content is None:
-            return None
+        with _or_compile():
+            content = cache.load(self._entry(arguments, context.codegen()))
+            if content is not None:
+                return self._rebuild(content, arguments, context)
+            # Numba tells symbols apart by a counter, which would repeat between processes.
+            numba.core.bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+        return None
+
+    def save_overload(self, arguments: Any, result: Any) -> None:
+        with _or_compile():
+            returns = str(types.unliteral(result.signature.return_type))
+            if returns not in _RESULTS or result.library.has_dynamic_globals or not is_current():
+                return
+            _, _, code = result.library.serialize_using_object_code()
+            names = [result.fndesc.mangled_name, result.fndesc.env_name, returns]
+            content = io.BytesIO()
+            np.savez(content, names, *(np.frombuffer(part, np.uint8) for part in code))
+            cache.store(self._entry(arguments, result.codegen), content.getvalue())
+
+    def flush(self) -> None:
+        """Do nothing: Numba calls this before it recompiles, but no entry is ever out of date."""
+
+    def _entry(self, arguments: Any, target: Any) -> str:
+        parts = (self._compiled, *_classes(arguments))
+        code = fingerprint(*parts, compiled=True)
+        _in_use.setdefault(parts, code)
+        settings = [getattr(numba.config, name, None) for name in _SETTINGS]
+        build = numba.__version__, np.__version__, sys.version, target.magic_tuple(), settings
+        return f"code/{self._compiled.__name__}-{cache.digest(code, str(arguments), build)}"
+
+    def _rebuild(self, content: bytes, arguments: Any, context: Any) -> Any:
+        from numba.core import compiler, environment, funcdesc
+
         names, *code = np.load(io.BytesIO(content)).values()
         symbol, env_name, returns = names.tolist()
         signature = _RESULTS[returns](*arguments)
@@ -84,8 +132,18 @@ class _MachineCodeCache(caching.NullCache):
         )
 
 
+@contextmanager
+def _or_compile() -> Iterator[None]:
+    """Turn a failure of the machine code cache into a warning."""
+    try:
+        yield
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        message = f"compiled code cannot be cached with Numba {numba.__version__} ({problem})"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+
+
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_VERSIONS: dict[Callable[..., Any], dict[type, Callable[..., Any]]] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -98,7 +156,7 @@ def kernel(function: Function) -> Function:
     function = getattr(function, "py_func", function)
     compiled = numba.njit(function, nogil=True, **_OPTIONS)
     if not numba.config.DISABLE_JIT:
-        compiled._cache = _MachineCodeCache(function)
+        compiled._cache = _MachineCodeCache(compiled)
     return cast(Function, compiled)
 
 
@@ -112,21 +170,27 @@ def by_type(function: Function) -> Function:
 
     The choice is made when compiling, so a kernel holds only the code for the kinds it is given.
     """
-    versions = _VERSIONS[function] = {}
+    versions: dict[type, Any] = {}
 
     @functools.wraps(function)
     def choose(first: Any, *_: Any) -> Any:
         return versions[first.instance_class]
 
-    numba.extending.overload(function, jit_options=_OPTIONS, strict=False)(choose)
-    return function
+    @functools.wraps(function)
+    def interpret(first: Any, *others: Any) -> Any:
+        return versions[type(first)](first, *others)
+
+    declared = interpret if numba.config.DISABLE_JIT else function
+    VERSIONS[declared] = versions
+    numba.extending.overload(declared, jit_options=_OPTIONS, strict=False)(choose)
+    return cast(Function, declared)
 
 
 def implements(declared: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
     """Give a `by_type` helper its code for one kind of named tuple."""
 
     def register(function: Function) -> Function:
-        _VERSIONS[declared][kind] = function
+        VERSIONS[declared][kind] = function
         return function
 
     return register
