@@ -11,8 +11,8 @@ from matplotlib.text import Text
 from numpy.testing import assert_allclose
 
 from cardsbot import InputError, plots, simulate, summarise
+from cardsbot.base.figures import text
 from cardsbot.plots.measures import percent
-from cardsbot.plots.style import text
 
 LONG = "experiments/second_try/agents_with_memory.py:CautiousSweeper@patience=12@greed=(1,2)"
 

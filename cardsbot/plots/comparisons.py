@@ -8,17 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
+from cardsbot.base import figures
 from cardsbot.base.errors import InputError
-from cardsbot.plots import style
+from cardsbot.base.figures import COLUMN, INK, LETTER, LINE, MUTED, PAGE, SMALL, text
 from cardsbot.plots.measures import Measure, percent
 from cardsbot.plots.results import Labels, Pairs, Results, Source, seats_of
-from cardsbot.plots.style import COLUMN, INK, LETTER, LINE, MUTED, PAGE, SMALL, text
 
 MAX_ROWS, MAX_CELLS, MAX_TABLES = 200, 900, 24
 _LESS_IS_BETTER = ("moves", "moves_all", "difference", "turns")
 
 
-@style.styled
+@figures.styled
 def pairings(
     results: Source,
     measure: str | None = None,
@@ -43,29 +43,29 @@ def pairings(
     columns = {"": [" ".join(shown.written(row)).strip() for row in range(count)]}
     if shown.shows_won:
         columns["Won"] = [percent(row["success"]) for row in batch.rows]
-    right = sum(style.breadth(*cells) + 0.05 for cells in columns.values())
-    wide = style.checked_width(width)
+    right = sum(figures.breadth(*cells) + 0.05 for cells in columns.values())
+    wide = figures.checked_width(width)
     room = 44 if wide is None else max(int((wide - right) / 2 / LETTER), 8)
     names = [text(batch.label(row["pair"], batch.settings(row)), room) for row in batch.rows]
-    needed = style.breadth(*names) + right + 1.2
+    needed = figures.breadth(*names) + right + 1.2
     wide = wide or (COLUMN if needed <= COLUMN else min(needed + 0.8, PAGE))
     caption = _caption(shown, wide)
-    heights = np.array([0.09 + 0.115 * style.lines(name) for name in names])
-    size = wide, heights.sum() + 0.4 + LINE * (style.lines(caption) + shown.shows_won)
+    heights = np.array([0.09 + 0.115 * figures.lines(name) for name in names])
+    size = wide, heights.sum() + 0.4 + LINE * (figures.lines(caption) + shown.shows_won)
     is_ours = ax is None
-    figure, (ax,) = style.panels(1, 1, size, title, ax)
+    figure, (ax,) = figures.panels(1, 1, size, title, ax)
 
     places = heights.cumsum() - heights / 2
-    ax.hlines(places, shown.low, shown.high, style.COLOURS[0], linewidth=1)
-    ax.plot(shown.values, places, "o", color=style.COLOURS[0], markersize=3, clip_on=False)
+    ax.hlines(places, shown.low, shown.high, figures.COLOURS[0], linewidth=1)
+    ax.plot(shown.values, places, "o", color=figures.COLOURS[0], markersize=3, clip_on=False)
     for ends in (shown.low, shown.high):
-        ax.plot(ends, places, "|", color=style.COLOURS[0], markersize=5, mew=0.7, clip_on=False)
+        ax.plot(ends, places, "|", color=figures.COLOURS[0], markersize=5, mew=0.7, clip_on=False)
     if shown.key == "difference":
         ax.axvline(0, color=MUTED, linewidth=0.6)
     ax.margins(x=0.08)
     if shown.is_share:
         ax.set_xlim(max(ax.get_xlim()[0], 0), min(ax.get_xlim()[1], 1))
-    style.tidy(ax, "both")
+    figures.tidy(ax, "both")
     ax.set_yticks(places, names)
     ax.set_ylim(heights.sum(), 0)
     (figure.supxlabel if is_ours else ax.set_xlabel)(caption, size=SMALL)
@@ -77,7 +77,7 @@ def pairings(
         ax.set_xticks([])
     offset = 0.0
     for heading, cells in columns.items():
-        offset += 72 * (style.breadth(*cells, heading) + 0.04)
+        offset += 72 * (figures.breadth(*cells, heading) + 0.04)
         for y, cell in [*zip(places, cells, strict=True), (0, heading)]:
             ax.annotate(
                 cell,
@@ -94,7 +94,7 @@ def pairings(
     return figure
 
 
-@style.styled
+@figures.styled
 def table(
     results: Source,
     measure: str | None = None,
@@ -127,19 +127,19 @@ def table(
         cell += [f"{percent(row['success'])} won"] * (shown.shows_won and cell != ["none won"])
 
     sides, heads = ([text(batch.agent_label(name), 22) for name in each] for each in (down, along))
-    cell_width = max(0.85 * style.breadth(*(line for cell in cells for line in cell)) + 0.1, 0.6)
-    left = style.breadth(*sides) + 0.3
+    cell_width = max(0.85 * figures.breadth(*(line for cell in cells for line in cell)) + 0.1, 0.6)
+    left = figures.breadth(*sides) + 0.3
     across = min(len(setups), max(int(PAGE / (left + cell_width * len(along))), 1))
     across = math.ceil(len(setups) / math.ceil(len(setups) / across))
-    wide = style.checked_width(width) or max(across * (left + cell_width * len(along)), COLUMN)
-    upright = style.breadth(*heads) > (wide / across - left) / len(along)
-    top = style.breadth(*heads) if upright else LINE * style.lines(*heads)
+    wide = figures.checked_width(width) or max(across * (left + cell_width * len(along)), COLUMN)
+    upright = figures.breadth(*heads) > (wide / across - left) / len(along)
+    top = figures.breadth(*heads) if upright else LINE * figures.lines(*heads)
     headings = [text(setup, int((wide / across - left) / LETTER) + 8) for setup in setups]
-    top += 0.3 + 1.3 * LINE * style.lines(*headings) * bool(batch.swept)
-    tall = len(down) * (LINE * max(*map(len, cells), style.lines(*sides)) + 0.16) + top
+    top += 0.3 + 1.3 * LINE * figures.lines(*headings) * bool(batch.swept)
+    tall = len(down) * (LINE * max(*map(len, cells), figures.lines(*sides)) + 0.16) + top
     caption = _caption(shown, wide)
-    size = wide, tall * math.ceil(len(setups) / across) + LINE * style.lines(caption) + 0.1
-    figure, axes = style.panels(len(setups), across, size, title, ax)
+    size = wide, tall * math.ceil(len(setups) / across) + LINE * figures.lines(caption) + 0.1
+    figure, axes = figures.panels(len(setups), across, size, title, ax)
 
     known = shown.values[np.isfinite(shown.values)]
     scale = Normalize(*((known.min(), known.max()) if known.size else (0, 1)))
@@ -193,7 +193,7 @@ def _cell(ax: Axes, x: int, y: int, lines: list[str], darkness: float) -> None:
             (x, y),
             (0, 9 * ((len(lines) - 1) / 2 - number)),
             textcoords="offset points",
-            size=SMALL - 0.5 if number else style.SIZE,
+            size=SMALL - 0.5 if number else figures.SIZE,
             color=INK,
             ha="center",
             va="center",

@@ -11,19 +11,19 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 
+from cardsbot.base import figures
 from cardsbot.base.errors import InputError, one_of
-from cardsbot.plots import style
+from cardsbot.base.figures import COLOURS, COLUMN, LETTER, LINE, MUTED, PAGE, SMALL, text
 from cardsbot.plots.measures import Measure, percent
 from cardsbot.plots.results import Labels, Pairs, Results, Source
 from cardsbot.plots.series import Series, number, series_of
-from cardsbot.plots.style import COLOURS, COLUMN, LETTER, LINE, MUTED, PAGE, SMALL, text
 
 MAX_CURVES = 64
-MAX_LINES = len(COLOURS) * len(style.DASHES)
+MAX_LINES = len(COLOURS) * len(figures.DASHES)
 """As many as can be told apart in one panel."""
 
 
-@style.styled
+@figures.styled
 def wins(
     results: Source,
     by: str = "turns",
@@ -51,11 +51,11 @@ def wins(
     up = "Games won by this turn" if by == "turns" else "Games won within these moves"
 
     if ax is None and len(curves) > len(COLOURS):
-        wide = style.checked_width(width) or PAGE
+        wide = figures.checked_width(width) or PAGE
         across = min(math.ceil(math.sqrt(len(curves))), max(int(wide / 1.3), 1))
         names = [text(name, int((wide - 0.5) / across / LETTER)) for name in names]
-        tall = math.ceil(len(curves) / across) * (1.05 + LINE * style.lines(*names)) + 0.4
-        figure, axes = style.panels(len(curves), across, (wide, tall), title)
+        tall = math.ceil(len(curves) / across) * (1.05 + LINE * figures.lines(*names)) + 0.4
+        figure, axes = figures.panels(len(curves), across, (wide, tall), title)
         others = [np.concatenate([[*each[k], math.nan] for each in curves]) for k in (0, 1)]
         for index, (panel, curve) in enumerate(zip(axes, curves, strict=True)):
             panel.step(*others, where="post", color="#c9ced6", linewidth=0.5)
@@ -68,20 +68,20 @@ def wins(
         figure.supylabel(f"{up} (grey: the other pairings)")
     else:
         names = [": ".join(filter(None, both)) for both in zip(names, shares, strict=True)]
-        key = _Key(names, style.checked_width(width) or COLUMN)
-        figure, axes = style.panels(1, 1, (key.width, key.height + 2.1), title, ax)
+        key = _Key(names, figures.checked_width(width) or COLUMN)
+        figure, axes = figures.panels(1, 1, (key.width, key.height + 2.1), title, ax)
         drawn = [axes[0].step(*xy, where="post", **_look(n))[0] for n, xy in enumerate(curves)]
         axes[0].set(xlabel=along, ylabel=up)
         key.draw(ax or figure, drawn)
     for panel in axes:
-        style.tidy(panel, "y")
+        figures.tidy(panel, "y")
         panel.set(xlim=(0, end * 1.01), ylim=(-0.015, 1.02), yticks=np.linspace(0, 1, 5))
         panel.yaxis.set_major_formatter(PercentFormatter(1, 0))
         panel.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     return figure
 
 
-@style.styled
+@figures.styled
 def sweep(
     results: Source,
     measure: str | Sequence[str] | None = None,
@@ -112,16 +112,16 @@ def sweep(
     if len(lines) > MAX_LINES:
         raise InputError(f"{len(lines):,} lines are too many; the limit is {MAX_LINES}")
     across = len(measures) if len(measures) < 4 else 2
-    wide = style.checked_width(width) or min(across * COLUMN, PAGE)
+    wide = figures.checked_width(width) or min(across * COLUMN, PAGE)
     across = max(min(across, int(wide / 2)), 1)
     key = _Key([line.label for line in lines], wide)
     size = wide, key.height + math.ceil(len(measures) / across) * 2 + 0.3
-    figure, axes = style.panels(len(measures), across, size, title, ax)
+    figure, axes = figures.panels(len(measures), across, size, title, ax)
     if ax is None:
         figure.set_layout_engine("constrained", wspace=0.05, hspace=0.05)
     note = max((shown.note() for shown in measures), key=len)
     for index, (panel, shown) in enumerate(zip(axes, measures, strict=True)):
-        style.tidy(panel, "y")
+        figures.tidy(panel, "y")
         drawn = _along(panel, lines, shown, wide / across - 0.6)
         panel.set_ylabel(f"{shown.name}\n{shown.proviso}".strip())
         if index >= len(axes) - across:
@@ -161,7 +161,7 @@ def _won_by(games: pd.DataFrame, column: str) -> tuple[np.ndarray, np.ndarray]:
 
 def _look(index: int) -> dict[str, Any]:
     """Colour and dashes both change from line to line, so that grey print keeps them apart."""
-    dashes = style.DASHES[index % len(style.DASHES)]
+    dashes = figures.DASHES[index % len(figures.DASHES)]
     return {"color": COLOURS[index % len(COLOURS)], "linestyle": dashes, "linewidth": 1.2}
 
 
@@ -181,7 +181,7 @@ def _along(ax: Axes, lines: list[Series], shown: Measure, inches: float) -> list
             continue
         x = np.array([place_of[value] for value in line.values])
         x, rows = np.sort(x) + named * 0.5 * ((index + 0.5) / len(lines) - 0.5), rows[x.argsort()]
-        look |= {"marker": style.MARKERS[index % len(style.MARKERS)], "markersize": 3.5}
+        look |= {"marker": figures.MARKERS[index % len(figures.MARKERS)], "markersize": 3.5}
         look["linestyle"] = "" if named else look["linestyle"]
         ax.vlines(x, shown.low[rows], shown.high[rows], look["color"], linewidth=0.9)
         drawn += ax.plot(x, shown.values[rows], **look)
@@ -219,9 +219,9 @@ class _Key:
 
     def __init__(self, names: list[str], width: float) -> None:
         self._names = [text(name, int((width - 0.5) / LETTER)) for name in names]
-        self._across = min(len(names), max(int(width / (style.breadth(*self._names) + 0.45)), 1))
+        self._across = min(len(names), max(int(width / (figures.breadth(*self._names) + 0.45)), 1))
         rows = math.ceil(len(names) / self._across)
-        self.width, self.height = width, rows * LINE * style.lines(*self._names) + 0.1
+        self.width, self.height = width, rows * LINE * figures.lines(*self._names) + 0.1
 
     def draw(self, on: Axes | Figure, lines: list[Line2D], note: str = "") -> None:
         inside = isinstance(on, Axes)

@@ -15,10 +15,10 @@ from scipy.spatial import KDTree
 from scipy.special import entr
 
 from cardsbot.agents import readings
+from cardsbot.base import figures
 from cardsbot.base.errors import InputError, one_of, real_number
+from cardsbot.base.figures import COLUMN, INK, LETTER, LINE, PAGE, SMALL, text
 from cardsbot.game import Board, Game, make_game
-from cardsbot.plots import style
-from cardsbot.plots.style import COLUMN, INK, LETTER, LINE, PAGE, SMALL, text
 from cardsbot.tasks.ace.game import AceGame
 
 READINGS = ("literal", "implicature", *readings.PUBLISHED)
@@ -34,7 +34,7 @@ _TINTS = ("#bfdff5", "#fbdfa6", "#b4e3d0", "#f0cfe2", "#f7f4c4", "#f5c3a3", "#d9
 _MOST_VECTOR_CELLS = 30_000
 
 
-@style.styled
+@figures.styled
 def heat_maps(
     reading: str | Sequence[str] = "literal",
     game: Game | None = None,
@@ -70,29 +70,29 @@ def heat_maps(
     if len(kinds) > 1 and len(rows) != len(COMPASS):
         across = min(len(rows), 6)
     beside = len(kinds) if (across * len(kinds) <= 12 and across < len(rows)) or across == 1 else 1
-    wide = style.checked_width(width) or min(max(2.2 * across * beside, COLUMN), PAGE)
+    wide = figures.checked_width(width) or min(max(2.2 * across * beside, COLUMN), PAGE)
     panel = wide / (across * beside) - 0.06
     size = SMALL if panel > 1 else SMALL - 1
     labels = [
         [_label(game.messages[m], p, panel, size) for m, p in zip(rows, block, strict=True)]
         for block in maps
     ]
-    tall = panel * shape + LINE * size / SMALL * style.lines(*np.ravel(labels)) + 0.07
+    tall = panel * shape + LINE * size / SMALL * figures.lines(*np.ravel(labels)) + 0.07
     down = math.ceil(len(kinds) / beside)
     height = down * (math.ceil(len(rows) / across) * tall + 0.2) + 0.5
 
     headings = [_heading(kind, alpha) for kind in kinds]
     if ax is not None:
-        figure, axes = style.panels(len(kinds) * len(rows), 1, (0, 0), None, ax)
+        figure, axes = figures.panels(len(kinds) * len(rows), 1, (0, 0), None, ax)
         labels[0][0] = f"{text(title) if title else headings[0]}\n{labels[0][0]}"
     else:
-        figure, axes = style.new_figure((wide, height), title), []
+        figure, axes = figures.new_figure((wide, height), title), []
         figure.set_layout_engine("constrained", w_pad=0.02, h_pad=0.02, wspace=0, hspace=0)
         whole = figure.add_gridspec(2, 1, height_ratios=[height - 0.45, 0.45])
         blocks = whole[0].subgridspec(down, beside, wspace=0.04)
         for index, heading in enumerate(headings):
             block = figure.add_subfigure(blocks[index])
-            block.suptitle(heading, size=style.SIZE, weight="bold")
+            block.suptitle(heading, size=figures.SIZE, weight="bold")
             grid = block.add_gridspec(math.ceil(len(rows) / across), across)
             axes += [block.add_subplot(grid[cell]) for cell in range(len(rows))]
 
@@ -110,7 +110,7 @@ def heat_maps(
     return figure
 
 
-@style.styled
+@figures.styled
 def regions(
     game: Game | None = None,
     *,
@@ -124,16 +124,18 @@ def regions(
     if not isinstance(game, AceGame) or game.task != "regions":
         raise InputError("only the regions task has regions; give make_game('regions', ...)")
     board, (tall, long) = game.board, game.board.shape
-    wide = style.checked_width(width) or min(max(0.14 * long, COLUMN), PAGE)
+    wide = figures.checked_width(width) or min(max(0.14 * long, COLUMN), PAGE)
     size = wide, wide * min(max(tall / long, 0.15), 2) + 0.25
-    figure, (ax,) = style.panels(1, 1, size, title, ax)
+    figure, (ax,) = figures.panels(1, 1, size, title, ax)
     tints = _tints(game)[game.place_of_square]
     _board(ax, board, tints + 0.5, ListedColormap(_TINTS), len(_TINTS), False)
     ax.add_collection(LineCollection(_borders(game), colors=INK, linewidths=0.6))
     centres = game.coordinates[:, ::-1] + 0.5
     if links:
         pairs = list(centres[np.argwhere(np.triu(game.adjacency))])
-        ax.add_collection(LineCollection(pairs, colors=style.COLOURS[0], linewidths=0.9, zorder=3))
+        ax.add_collection(
+            LineCollection(pairs, colors=figures.COLOURS[0], linewidths=0.9, zorder=3)
+        )
     ax.plot(*centres.T, "o", ms=9.5, mfc="white", mec=INK, mew=0.4, zorder=4, clip_on=False)
     for region, (x, y) in enumerate(centres):
         ax.text(x, y, str(region), size=SMALL - 1.5, ha="center", va="center_baseline", zorder=5)
@@ -179,7 +181,7 @@ def _heading(kind: str, alpha: float) -> str:
 
 def _label(name: str, chances: np.ndarray, inches: float, size: int) -> str:
     bits = f"{entr(chances).sum() / math.log(2) + 0:.2f} bits"
-    room = max(int(inches / (LETTER * 0.9 * size / style.SIZE)), 6)
+    room = max(int(inches / (LETTER * 0.9 * size / figures.SIZE)), 6)
     return text(name, room) + (f" ({bits})" if room >= max(len(name) + 12, 24) else f"\n{bits}")
 
 

@@ -10,8 +10,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from cardsbot.base.errors import InputError, real_number
+from cardsbot.base.figures import DPI, SETTINGS
 from cardsbot.base.files import FilePath, check_is_file, check_writable, writing
-from cardsbot.plots.style import DPI, SETTINGS
 
 MAX_PIXELS = 100_000_000
 

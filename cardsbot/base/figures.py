@@ -1,4 +1,4 @@
-"""What all figures share: their look, their sizes, and users' text."""
+"""The style of every figure: colours, sizes, panels, and users' text. It imports matplotlib."""
 
 import functools
 import io
