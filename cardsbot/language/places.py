@@ -1,0 +1,140 @@
+"""The descriptions of a board's places: their words, their truth and their meanings."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from cardsbot.base.errors import InputError
+from cardsbot.game.board import Board, read_only
+from cardsbot.game.meanings import Meanings
+from cardsbot.language.formulas import BOARD, COLUMNS, ROWS, SIDES, Formula, make_formula
+from cardsbot.language.geometry import LANDMARKS, Geometry
+
+_QUARTERS = tuple(f"{row} {column}" for row in ROWS for column in COLUMNS)
+_BANDS = ("top middle", "bottom middle", "middle left", "middle right")
+_AREAS = (*SIDES, "middle", *_QUARTERS)
+_LANDMARK_WORDS = ("in a hallway", "in a room", "at an entrance", "in a dead end")
+
+
+def _wordings() -> Iterator[tuple[str, str, str]]:
+    """Yield the domain, the tags and the words of every description, the simplest first."""
+
+    def at(area: str) -> str:
+        return f"{'on' if area in COLUMNS else 'at' if area in ROWS else 'in'} the {area}"
+
+    far = {side: f"{'far' if side in COLUMNS else 'very'} {side}" for side in SIDES}
+    yield from ((BOARD, area, at(area)) for area in (*_AREAS, *_BANDS))
+    yield from ((BOARD, f"{side} half", f"in the {side} half") for side in SIDES)
+    yield from ((BOARD, f"{each} corner", f"in the {each} corner") for each in _QUARTERS)
+    yield from ((BOARD, f"precise {side}", at(side).replace(side, far[side])) for side in SIDES)
+    yield BOARD, "precise middle", "in the very middle"
+    for side in SIDES:
+        yield BOARD, f"precise {side} middle", f"in the middle of the {far[side]}"
+        yield BOARD, f"{side} wall", f"along the {side} wall"
+        yield BOARD, f"{side} middle wall", f"in the middle of the {side} wall"
+    yield BOARD, "corner", "in a corner"
+    yield BOARD, "wall", "along a wall"
+    for landmark, words in zip(LANDMARKS, _LANDMARK_WORDS, strict=True):
+        yield BOARD, landmark, words
+        for area in (*_AREAS, *_BANDS):
+            yield BOARD, f"{area} {landmark}", f"{words} {at(area)}"
+    for domain in (*_QUARTERS, "middle"):
+        for area in _AREAS:
+            if not area == domain == "middle":
+                yield domain, area, f"{at(area)} of the {domain}"
+
+
+PHRASES = {make_formula(domain, tags.split()): words for domain, tags, words in _wordings()}
+"""The words for each formula that geometry can place."""
+
+
+def _name(phrase: str) -> str:
+    """A phrase without its preposition and article."""
+    return phrase.split(" ", 2)[2]
+
+
+class Places:
+    """The descriptions of one board, numbered in a fixed order.
+
+    First come the game's own meanings, then the descriptions that geometry gives and that are true
+    of some square of this board, and last one for each open square in reading order. Rows and
+    columns count from 0 at the top left, walls included.
+
+    Args:
+        board: The board.
+        meanings: The game's meanings. The built-in ones are estimated from people's phrases.
+
+    Attributes:
+        board: The board.
+        names: The name of each description, such as "top right corner" or "row 3, column 5".
+        n_given: How many descriptions are the game's own meanings. The rest come from geometry.
+        n_worded: How many descriptions come before the squares.
+        formulas: For each worded description its tags, or None for a name such as "kitchen".
+        meanings: `[d, n]` is Pr(square n | worded description d), for a listener.
+        truths: `[d, n]` is whether the plain words of d are true of square n. A name that geometry
+            does not know is true where its meaning is at least as likely as chance.
+    """
+
+    def __init__(self, board: Board, meanings: Meanings) -> None:
+        geometry = Geometry(board)
+        covers = {formula: geometry.cover(formula) for formula in PHRASES}
+        known = {formula: cover for formula, cover in covers.items() if cover[0].any()}
+        by_name = {name: f for f in PHRASES for name in (f.name, _name(PHRASES[f]))}
+
+        formulas: list[Formula | None] = []
+        for name in meanings.names:
+            formulas.append(None if by_name.get(name) in formulas else by_name.get(name))
+        weights = list(meanings.probabilities)
+        truths = [
+            known[formula][0] if formula in known else weight >= (1 - 1e-9) / board.n_squares
+            for formula, weight in zip(formulas, weights, strict=True)
+        ]
+        composed = [formula for formula in known if formula not in formulas]
+        weights += [known[formula][1] / known[formula][1].sum() for formula in composed]
+        truths += [known[formula][0] for formula in composed]
+
+        self.board = board
+        self.formulas = (*formulas, *composed)
+        self.n_given, self.n_worded = len(formulas), len(self.formulas)
+        self.meanings, self.truths = read_only(np.array(weights)), read_only(np.array(truths))
+        self.names = (
+            *meanings.names,
+            *(_name(PHRASES[formula]) for formula in composed),
+            *(f"row {row}, column {column}" for row, column in board.squares.tolist()),
+        )
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {name: number for number, name in reversed(list(enumerate(self.names)))}
+
+    def find(self, name: str) -> int:
+        """Return the number of the description with a name.
+
+        Raises:
+            InputError: If this board has no such description.
+        """
+        if name not in self._numbers:
+            raise InputError(
+                f"unknown place {name!r}; give one of Places.names, such as {self.names[0]!r} or "
+                f"{self.names[-1]!r}"
+            )
+        return self._numbers[name]
+
+    def centre(self, description: int) -> tuple[float, float]:
+        """Return the mean row and column of a description's meaning."""
+        if description >= self.n_worded:
+            row, column = self.board.squares[description - self.n_worded]
+        else:
+            row, column = self.meanings[description] @ self.board.squares
+        return float(row), float(column)
+
+    def phrase(self, description: int) -> str:
+        """Return the words that put something at a description: "in the top right corner"."""
+        if description >= self.n_worded:
+            return f"at {self.names[description]}"
+        formula = self.formulas[description]
+        return PHRASES[formula] if formula else f'at "{self.names[description]}"'
