@@ -69,7 +69,7 @@ def store(name: str, content: bytes) -> None:
         return
     with suppress(OSError):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        with replacing(root / name) as file:
+        with replacing(root / name, precious=False) as file:
             file.write(content)
             file.write(_seal(name, content))
         if len(content) > MOST_BYTES // 4000:

@@ -1,10 +1,13 @@
-"""Reading users' text files, and writing files so that nobody sees half of one."""
+"""Reading users' text files, writing files so that nobody sees half of one, and locking folders."""
 
+import errno
 import os
-import tempfile
+import platform
+import threading
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -12,10 +15,18 @@ from cardsbot.base.errors import InputError
 
 FilePath = str | os.PathLike[str]
 
+_RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 1, 2, 2, 4)
+_NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
+_LEASE_SECONDS = 120
+
 
 @contextmanager
 def reading(path: FilePath) -> Iterator[TextIO]:
-    """Yield a UTF-8 file, with its line ends as newlines."""
+    """Yield a UTF-8 file, without any byte-order mark and with its line ends as newlines.
+
+    Raises:
+        InputError: If it cannot be read, or is not UTF-8.
+    """
     try:
         with Path(path).open(encoding="utf-8-sig") as file:
             yield file
@@ -26,7 +37,11 @@ def reading(path: FilePath) -> Iterator[TextIO]:
 
 
 def read_text(path: FilePath, limit: int) -> str:
-    """Return all of a text file that has at most `limit` characters."""
+    """Return all of a text file, as `reading` decodes it.
+
+    Raises:
+        InputError: If it cannot be read, or has more than `limit` characters.
+    """
     with reading(path) as file:
         text = file.read(limit + 1)
     if len(text) > limit:
@@ -34,22 +49,66 @@ def read_text(path: FilePath, limit: int) -> str:
     return text
 
 
+def replace(source: Path, target: Path) -> None:
+    """Rename a file or folder, over any file of that name.
+
+    Windows refuses while another program, such as a virus scanner, has either open, so a refusal
+    is tried again for ten seconds.
+
+    Raises:
+        OSError: If it still fails.
+    """
+    for pause in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
 @contextmanager
-def replacing(path: FilePath) -> Iterator[BinaryIO]:
-    """Yield a new file that takes the place of `path` once it is whole."""
+def replacing(path: FilePath, precious: bool = True) -> Iterator[BinaryIO]:
+    """Yield a new file that takes the place of `path` once it is whole.
+
+    Args:
+        path: The file to write or replace.
+        precious: Whether to retry a refused renaming, and keep the finished file if that fails.
+
+    Raises:
+        OSError: If it cannot be written. The message names any finished file that was kept.
+    """
     target = Path(path)
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    draft = _draft_in(target.parent)
+    with ExitStack() as cleanup:
+        cleanup.callback(_remove, draft)
         with draft.open("wb") as file:
             yield file
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        if not precious:
+            draft.replace(target)
+            return
+        try:
+            replace(draft, target)
+        except OSError as error:
+            cleanup.pop_all()
+            raise OSError(error.errno, f"{error.strerror}; it is kept as {draft}") from None
+
+
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{uuid.uuid4().hex}.tmp"
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
 @contextmanager
 def writing(path: FilePath) -> Iterator[BinaryIO]:
-    """As `replacing`, for a path that the user gave."""
+    """As `replacing`, for a path that the user gave. A symbolic link is followed.
+
+    Raises:
+        InputError: If it cannot be written.
+    """
     check_is_file(path)
     try:
         with replacing(os.path.realpath(path)) as file:
@@ -58,15 +117,40 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
+def make_folder(folder: FilePath) -> None:
+    """Make a folder and those above it, unless it is there.
+
+    Raises:
+        InputError: If it cannot be made.
+    """
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
+
+
 def check_is_file(path: FilePath) -> None:
-    """Refuse to put a file in the place of a folder, a device or a pipe."""
+    """Refuse to put a file in the place of a folder, a device or a pipe.
+
+    Raises:
+        InputError: If `path` is one of those.
+    """
     if os.access(path, os.F_OK) and not Path(path).is_file():
         what = "a folder" if Path(path).is_dir() else "not an ordinary file"
         raise InputError(f"{path}: cannot be written: it is {what}; give a file's name")
 
 
 def check_new(path: Path, force: bool, *inputs: FilePath | None) -> None:
-    """Refuse now, and not after a long run, a file that exists or could not be written."""
+    """Refuse now, and not after a long run, a file that exists or could not be written.
+
+    Args:
+        path: The file that a command is to write.
+        force: Whether it may replace a file that is there.
+        inputs: The files that the command reads, which it never replaces.
+
+    Raises:
+        InputError: With the cause and the remedy.
+    """
     check_is_file(path)
     for given in filter(None, inputs):
         with suppress(OSError):
@@ -78,8 +162,86 @@ def check_new(path: Path, force: bool, *inputs: FilePath | None) -> None:
 
 
 def check_writable(folder: Path, target: FilePath) -> None:
-    """Refuse a target now, and not after a long run, if its folder takes no files."""
+    """Refuse a target now, and not after a long run, if its folder takes no files.
+
+    Raises:
+        InputError: Naming `target`, if no file can be made in `folder`.
+    """
+    probe = _draft_in(folder)  # On Windows, `tempfile` retries a denied write for hours.
     try:
-        tempfile.TemporaryFile(dir=folder).close()
+        probe.open("xb").close()
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror}") from None
+    _remove(probe)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other runs from writing to a folder, with files whose names begin with `.lock`.
+
+    The system releases the lock however this process ends. Where it has no locks, as on many
+    Lustre and NFS mounts, the lock is a lease: a file that its owner touches as it runs, and that
+    lapses when the owner has ended, or two minutes after the last touch.
+
+    Raises:
+        InputError: If another run has the folder, or it cannot be written.
+    """
+    import locket
+
+    lease = folder.resolve() / ".lock.owner"
+    lock = locket.lock_file(str(lease.with_name(".lock")), timeout=0)
+    busy = f"{folder}: another run is writing to it; wait for that, or name a new folder"
+    with ExitStack() as stack:
+        try:
+            if _is_held(lease):
+                raise FileExistsError
+            try:
+                stack.enter_context(lock)
+            except OSError as error:
+                if error.errno not in _NO_LOCKS:
+                    raise
+                stack.enter_context(_leased(lease))
+        except locket.LockError:
+            raise InputError(busy) from None
+        except FileExistsError:
+            lapse = f"a run that was killed frees it within {_LEASE_SECONDS} seconds"
+            raise InputError(f"{busy} ({lapse})") from None
+        except OSError as error:
+            raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
+        yield
+
+
+def _is_held(lease: Path) -> bool:
+    """Return whether a lease is in force, and remove one that has lapsed."""
+    try:
+        host, _, process = lease.read_text("utf-8", "replace").rpartition(" ")
+        if time.time() - lease.stat().st_mtime < _LEASE_SECONDS:
+            if os.name == "posix" and host == platform.node() and process.isdecimal():
+                with suppress(PermissionError):  # Another user's process.
+                    os.kill(int(process), 0)
+            return True
+    except FileNotFoundError:
+        return False
+    except ProcessLookupError:
+        pass
+    lease.unlink(missing_ok=True)
+    return False
+
+
+@contextmanager
+def _leased(lease: Path) -> Iterator[None]:
+    with lease.open("x", encoding="utf-8") as file:
+        file.write(f"{platform.node()} {os.getpid()}")
+    released = threading.Event()
+
+    def renew() -> None:
+        while not released.wait(_LEASE_SECONDS / 12):
+            with suppress(OSError):
+                os.utime(lease)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        released.set()
+        _remove(lease)

@@ -1,6 +1,7 @@
 """The `cardsbot` command. Each subcommand imports what it needs only when it runs."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -41,17 +42,27 @@ def _top(
 
 
 def main() -> None:
-    """Run the command. Bad input ends it with one line and status 2."""
+    """Run the command. Bad input or a failed write ends it with one line and status 2."""
     # A name that the terminal cannot show must not cost the figures.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        sys.exit(app(prog_name="cardsbot", standalone_mode=False))
+        status = app(prog_name="cardsbot", standalone_mode=False)
+        print(end="", flush=True)
+        sys.exit(status)
     except InputError as error:
         message = str(error)
         if isinstance(error, AgentError):
             print(error.trace, end="", file=sys.stderr)
     except typer.TyperException as error:
         message = f"{error.format_message().rstrip('.')}; see --help"
+    except OSError as error:
+        message = f"{error.filename or 'input or output failed'}: {error.strerror or error}"
+    try:
+        print(end="", flush=True)
+    except OSError as error:  # Python would try again on exit, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # As in `cardsbot ... | head`.
+            sys.exit(1)
     print("cardsbot:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(2)
