@@ -1,5 +1,7 @@
 import copy
 import json
+import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,11 +9,10 @@ from viewer_driver import Person
 
 from cardsbot import InputError, make_agent, make_game, simulate, summarise
 from cardsbot.agents.match import Match, seat_pair
-from cardsbot.agents.six.conventions import FixedRun, Porter
-from cardsbot.agents.six.one_mind import play_with_one_mind
+from cardsbot.agents.six.yardsticks import FixedRun, Porter, play_with_one_mind
 from cardsbot.corpus.six_english import parse_six
 from cardsbot.game import Record, deals, parse_board
-from cardsbot.game.rules import DEALER, MESSAGES, MOVES, WON
+from cardsbot.game.rules import DEALER, MESSAGES, MOVES, TURNS, WON
 from cardsbot.sims import six
 from cardsbot.sims.batch import run_batch
 from cardsbot.tasks.six import CARDS
@@ -20,12 +21,13 @@ from cardsbot.tasks.six.rules import POSSIBLE
 GAME = make_game("six")
 HALVES = make_game("six", parse_board("\n".join(["......b...."] * 7)))
 RUN = ["4H", "5H", "6H", "7H", "8H", "9H"]
+RELEASE = json.loads((Path(__file__).parent / "data" / "six_games.json").read_text())
 
 
-def matches(game, pair, count):
+def matches(game, pair, count, seed=2000):
     match = Match(game, seat_pair(game, pair))
     for number in range(count):
-        match.deal(2000, number)
+        match.deal(seed, number)
         match.finish()
         yield match.episode
 
@@ -79,6 +81,23 @@ class Typist:
     def act(self, seen):
         deed = self.deed(seen)
         return parse_six(deed, self.game).actions[0] if isinstance(deed, str) else deed
+
+
+@pytest.mark.parametrize("recorded", RELEASE["pairs"], ids=lambda each: ",".join(each["pair"]))
+def test_the_games_of_the_first_release_are_played_again(recorded):
+    """Each game is recorded as its moves, and a checksum of its actions."""
+    pair = [{"porter": Porter, "fixed run": FixedRun}.get(name, name) for name in recorded["pair"]]
+    game, count = make_game("six", **recorded["options"]), len(recorded["games"])
+    played = [
+        [episode.state[DEALER, MOVES], zlib.crc32(np.array(episode.actions, "<i8").tobytes())]
+        for episode in matches(game, pair, count, RELEASE["seed"])
+    ]
+    assert played == recorded["games"]
+
+
+def test_one_mind_plays_as_in_the_first_release():
+    table = deals.random_deals(GAME, deals.seed_keys(RELEASE["seed"]), len(RELEASE["one mind"]))
+    assert play_with_one_mind(GAME, table)[:, [MOVES, TURNS]].tolist() == RELEASE["one mind"]
 
 
 def test_talking_beats_the_silent_conventions_and_loses_to_one_mind():

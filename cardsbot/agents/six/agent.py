@@ -1,0 +1,338 @@
+"""`listener` and `dialog` on the six-card task: one turn, from observation to action.
+
+Each turn the bot updates its belief (`belief`), evaluates the runs if it has news (`planning`), and
+then takes the first of these that applies. The order is a fixed rule.
+
+1. Declare the game impossible, or withdraw that.
+2. Pick a card up, or drop one.
+3. Say the message of most value, if that is above 0 (`speech`).
+4. Wait, which costs no moves: for a reply, or because its route is poor.
+5. Take a step along its route.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cardsbot.agents.compiled import Bot, decide, start
+from cardsbot.agents.routes import Terrain
+from cardsbot.agents.six import belief, planning, speech
+from cardsbot.agents.six.params import SixParams
+from cardsbot.agents.six.state import (
+    DROPPED_AT,
+    LONG_AGO,
+    ME,
+    N_MAPS,
+    NONE,
+    PARTNER_AT,
+    RUN,
+    RUN_BITS,
+    SILENCE,
+    VARIABLES,
+    YES,
+    PlayerState,
+    SixTables,
+    count,
+    has,
+    initial_variables,
+    make_tables,
+)
+from cardsbot.base.errors import InputError
+from cardsbot.base.jit import as_int, helper, implements
+from cardsbot.game import Game, Insight
+from cardsbot.game.rules import HEARD, PLACE, TURN
+from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, N_RUNS, RUNS
+from cardsbot.tasks.six.game import SixGame
+from cardsbot.tasks.six.messages import DECLARE, STAY, WITHDRAW
+from cardsbot.tasks.six.rules import DECLARED, HELD, HERE, MOVES_LEFT, PARTNER_DECLARED
+
+MAX_PLACES = 2_000
+WIN_IN_MOVES = 300
+"""The option `speech_cost` is a share of the win, which here counts as this many moves."""
+
+
+class SixAgentState(NamedTuple):
+    """The state of a six-card bot in some number of games at once.
+
+    Attributes:
+        tables: The board's tables.
+        terrain: The board's distances, before any invisible wall is met.
+        initial: [1], the variables that a game begins with.
+        variables, maps, beliefs, said, distances, next_place, routes: The parts of a `PlayerState`,
+            each with a row for every game.
+    """
+
+    tables: SixTables
+    terrain: Terrain
+    initial: np.ndarray
+    variables: np.ndarray
+    maps: np.ndarray
+    beliefs: np.ndarray
+    said: np.ndarray
+    distances: np.ndarray
+    next_place: np.ndarray
+    routes: np.ndarray
+
+
+def check_size(game: Game) -> None:
+    """Refuse a board that is too large for these bots.
+
+    Raises:
+        InputError: The game has more than MAX_PLACES squares.
+    """
+    if game.n_places > MAX_PLACES:
+        raise InputError(
+            f"the bots play the six-card task on up to {MAX_PLACES:,} squares, "
+            f"not {game.n_places:,}"
+        )
+
+
+class SixBot(Bot):
+    """A player of the six-card task.
+
+    Args:
+        params: Its parameters; by default those of `dialog`. The game's `message_cost` is added
+            to their cost of speech, and on a muted channel it does not speak.
+    """
+
+    def __init__(self, params: SixParams | None = None) -> None:
+        self.params = params or SixParams()
+
+    def check(self, game: Game) -> None:
+        """Raise `InputError` for a board that is too large."""
+        check_size(game)
+
+    def brain(self, game: Game, slots: int) -> SixAgentState:
+        """Return a new state for `slots` games at once."""
+        assert isinstance(game, SixGame)
+        places = game.n_places
+        params = self.params.replace(
+            speaks=self.params.speaks and not game.channel.mute,
+            speech_cost_moves=self.params.speech_cost_moves + game.channel.message_cost,
+        )
+        return SixAgentState(
+            *make_tables(game, params),
+            initial_variables(game, params),
+            np.zeros(slots, VARIABLES),
+            np.zeros((slots, N_MAPS, places)),
+            np.zeros((slots, places, N_CARDS)),
+            np.zeros((slots, N_CARDS, places)),
+            np.zeros((slots, places, places), np.int16),
+            np.zeros((slots, *game.next_place.shape), np.int64),
+            np.zeros((slots, 2, places + 1), np.int16),
+        )
+
+    def explain(self, game: Game, brain: SixAgentState, seen: np.ndarray) -> Insight:
+        """Where it expects the cards that it wants, what it might say, and its likeliest run."""
+        me: Any = brain.variables[0]
+        run = RUNS[me["target"]]
+        wanted = brain.beliefs[0] @ me["reach_value"][ME]
+        if not wanted.any():  # It has its share, and the rest are for its partner to fetch.
+            wanted = brain.beliefs[0][:, run].sum(axis=1)
+        values = None
+        if me["valued_at"] == seen[TURN]:
+            values = {
+                WITHDRAW + int((brain.tables.messages == message).all(axis=1).argmax()): value
+                for message, value in zip(me["candidates"], me["values"].tolist(), strict=True)
+                if message[0] != SILENCE
+            }
+        name = f"{CARDS[run[0]]} to {CARDS[run[-1]]}"
+        searching = f"searching; {name} is {me['p_run'][me['target']]:.0%} likely"
+        return Insight(
+            belief=wanted / wanted.sum() if wanted.any() else None,
+            values=values,
+            unit="moves saved, less the cost of saying it",
+            note=f"gathering {name}" if me["settled"] else searching,
+        )
+
+
+@helper
+def arrays_of(agent: SixAgentState, slot: int) -> tuple[Any, ...]:
+    """One game's `PlayerState`, but for its record, which compiled code cannot return."""
+    terrain = Terrain(agent.distances[slot], agent.terrain.near, agent.next_place[slot], as_int(0))
+    return agent.maps[slot], agent.beliefs[slot], agent.said[slot], terrain, agent.routes[slot]
+
+
+@implements(start, SixAgentState)
+def _start(agent: SixAgentState, slot: int, seat: int, key: int) -> None:
+    agent.variables[slot] = agent.initial[0]
+    agent.variables[slot].seat = seat
+    agent.routes[slot, 0, 1] = agent.routes[slot, 1, 1] = NONE
+    places, actions = agent.terrain.next_place.shape
+    for place in range(places):
+        for row in range(N_MAPS):
+            agent.maps[slot, row, place] = 0
+        agent.maps[slot, PARTNER_AT, place] = agent.maps[slot, DROPPED_AT, place] = 1 / places
+        for card in range(N_CARDS):
+            agent.beliefs[slot, place, card], agent.said[slot, card, place] = 1 / places, 1
+        for other in range(places):
+            agent.distances[slot, place, other] = agent.terrain.distances[place, other]
+        for action in range(actions):
+            agent.next_place[slot, place, action] = agent.terrain.next_place[place, action]
+
+
+@helper
+def _update(state: PlayerState, tables: SixTables, seen: np.ndarray) -> None:
+    """Update the belief and the model of the partner on an observation."""
+    me, hand = state.me, belief.cards_in(seen, as_int(HELD))
+    params = me.params
+    if me.stepping_to != NONE and me.stepping_to != seen[PLACE] and me.place == seen[PLACE]:
+        belief.add_wall(state, me.stepping_to, tables.sheet.spare)
+    if hand != me.hand:  # What either has said of these cards' places no longer holds.
+        me.heard &= ~(hand ^ me.hand)
+        me.claimed &= ~(hand ^ me.hand)
+        me.stale_steps = 0
+    me.turn, me.place, me.moves_left = seen[TURN], seen[PLACE], seen[MOVES_LEFT]
+    me.hand, me.here, me.stepping_to = hand, belief.cards_in(seen, as_int(HERE)), NONE
+    belief.predict(state)
+    if seen[HEARD]:
+        message = tables.messages[seen[HEARD]]
+        belief.hear(state, tables, message[0], message[1], message[2])
+    elif me.turn - me.heard_at > params.quiet_turns and me.turn > params.greeting_turns:
+        me.p_answers *= params.mute_decay if me.heard_at == LONG_AGO else params.quiet_decay
+    waited = me.turn - me.proposed_at
+    at_odds = me.partner_plan != 0 and me.partner_plan & me.plan == 0
+    if me.proposed & me.plan and at_odds and waited > params.proposal_turns:
+        me.p_follows *= params.ignore_decay  # The partner keeps to its own plan.
+        me.plan, me.has_news, me.plan_in_doubt = 0, 1, 1
+    doubtful = me.reachable < 1 and me.p_feasible[me.target] < params.p_certain
+    if seen[PARTNER_DECLARED] and doubtful and me.plan and waited > params.reply_turns:
+        belief.refuse_runs(me, me.plan)  # The partner has heard the plan, and still sees no way.
+        me.has_news = 1
+    if me.idle_turns > me.patience:
+        _doubt_plan(state, seen[PARTNER_DECLARED])
+    belief.observe(state, tables.in_sight, seen)
+    belief.normalise(state)
+    for card in range(N_CARDS):
+        if has(me.described & ~(me.told & me.located & ~me.hand), card):
+            me.described &= ~(1 << card)
+            for place in range(len(state.belief)):
+                state.said[card, place] = 1
+
+
+@helper
+def _doubt_plan(state: PlayerState, partner_declared: int) -> None:
+    """The game should have ended by now, so somebody has erred, or has not understood."""
+    me = state.me
+    params, cards = me.params, RUN_BITS[me.target]
+    for card in range(N_CARDS):
+        if has(cards & ~me.hand, card):
+            belief.allow_for_drop(state, card, params.p_dropped_if_late, 0.0)
+    me.told, me.claimed, me.asked = me.told & ~cards, me.claimed & ~cards, me.asked & ~cards
+    me.heard &= ~cards | me.partner_claimed
+    for run in range(N_RUNS):
+        # A partner that had agreed would say if it was stuck.
+        suspect = run == me.target and not has(me.partner_plan & me.plan, run)
+        if me.reachable == 1:
+            me.credence[run] *= params.late_decay if suspect else 1.0
+        elif me.p_feasible[run] < params.p_certain and (partner_declared or suspect):
+            me.credence[run] *= params.late_apart_decay
+    me.plan, me.idle_turns, me.has_news, me.plan_in_doubt = 0, 0, 1, 1
+
+
+@helper
+def _seems_impossible(me: Any, seen: np.ndarray) -> bool:
+    """Whether no run is likely to be feasible, which takes a board in several parts."""
+    params, feasible = me.params, 0.0
+    for run in range(N_RUNS):
+        feasible += me.p_feasible[run]
+    if seen[PARTNER_DECLARED]:  # It may be shut in by an invisible wall that only it has met.
+        feasible *= params.declared_decay if params.speaks else params.silent_declared_decay
+    elif me.reachable == 1:
+        return False
+    return bool(feasible < params.declare_below * (1 + seen[DECLARED]))
+
+
+@helper
+def _awaits_news(me: Any, seen: np.ndarray) -> bool:
+    """Whether to stand still, since what the partner says next may change the route."""
+    if seen[HEARD] or me.listening_turns < 0:
+        me.listening_turns += 1
+        expected = me.p_answers > 0.5 or seen[PARTNER_DECLARED] != 0
+        return bool(expected and me.listening_turns <= me.params.listen_turns)
+    me.listening_turns, cards = 0, RUN_BITS[me.target]
+    # The partner has found more than it can hold, and has yet to say which it leaves.
+    undivided = count(cards & me.heard & ~me.located) > HAND > count(cards & me.partner_claimed)
+    fetched = me.share[me.target] & me.located & ~me.hand == 0
+    recent = me.turn - me.heard_at < me.patience * me.params.share_wait
+    return bool(me.settled != 0 and undivided and fetched and recent)
+
+
+@helper
+def _turns_to_wait(me: Any) -> float:
+    """The turns to leave to the partner after a step: the more, the poorer the route is."""
+    params, sought = me.params, 0.0
+    if me.settled or min(me.p_answers, me.p_follows) < 0.5 or me.turn > me.wait_until:
+        return 0.0
+    for card in range(N_CARDS):
+        if not has(me.known, card):
+            sought += me.reach_value[ME, card]
+    unknown = max(N_CARDS - count(me.known), 1)
+    usual = params.usual_value * sought / unknown * params.horizon_moves / me.pace
+    turns = (usual / (me.route_value + 1e-9)) ** params.wait_exponent
+    return max(min(turns, params.most_wait_turns) - 1, 0.0)
+
+
+@helper
+def _speak(state: PlayerState, tables: SixTables) -> int:
+    """The action that says the best message, STAY to put it off, or NONE if none is worth it."""
+    me = state.me
+    if me.valued_at < me.planned_at or me.values[0] > 0:
+        speech.value_messages(state, tables)
+    if me.values[0] <= 0:
+        return NONE
+    act, description, cards = me.candidates[0, 0], me.candidates[0, 1], me.candidates[0, 2]
+    # Two plans that crossed would leave each player following the other's.
+    if (act in (YES, RUN)) and me.turn % 2 != me.seat:
+        return STAY
+    speech.say(state, tables, act, description, cards)
+    heard, messages = 0, tables.messages
+    while (messages[heard, 0], messages[heard, 1], messages[heard, 2]) != (act, description, cards):
+        heard += 1
+    return WITHDRAW + heard
+
+
+@implements(decide, SixAgentState)
+def _decide(agent: SixAgentState, slot: int, seen: np.ndarray) -> int:
+    state, tables = PlayerState(agent.variables[slot], *arrays_of(agent, slot)), agent.tables
+    me, player = state.me, as_int(ME)
+    params = me.params
+    # Waiting for a babbler, and replying to all that it says, would leave no turn to walk in.
+    limit = as_int(params.babble_messages)
+    me.chatter = min(me.chatter + 1, 2 * limit) if seen[HEARD] else max(me.chatter - 1, 0)
+    babbles = me.chatter > limit
+    if me.is_waiting and me.turns_to_wait >= 1 and not seen[HEARD]:
+        me.turns_to_wait -= 1
+        return STAY
+    me.is_waiting = 0
+    _update(state, tables, seen)
+    if me.has_news or me.turn - me.planned_at >= params.replan_turns or me.settled:
+        planning.evaluate_runs(state, tables.quantiles)
+    impossible = _seems_impossible(me, seen)
+    if impossible != seen[DECLARED]:
+        return DECLARE if impossible else WITHDRAW
+    action = planning.card_action(me, player, me.hand, me.here)
+    me.handling_turns = me.handling_turns + 1 if action != STAY else 0
+    # Two players at one pile can keep spoiling each other's plans, unless they stop to talk.
+    if action != STAY and (me.handling_turns <= 2 * HAND or not params.speaks):
+        return action
+    if params.speaks and (not babbles or me.turn % as_int(params.babble_turns) == me.seat):
+        spoken = _speak(state, tables)
+        if spoken != NONE:
+            return spoken
+    if action != STAY:
+        return action
+    if not babbles and _awaits_news(me, seen):
+        return STAY
+    if me.turns_to_wait >= 1 and not me.settled and not babbles:
+        me.turns_to_wait, me.is_waiting = me.turns_to_wait - 1, 1
+        return STAY
+    if me.moves_left and not impossible:
+        step = planning.route_step(state, tables, player, me.place, me.hand)
+        action = planning.avoid_dithering(state, step)
+    if action == STAY:
+        me.idle_turns += 1
+    else:
+        me.turns_to_wait += 0.0 if babbles else _turns_to_wait(me)
+        me.stepping_to, me.idle_turns = state.terrain.next_place[me.place, action], 0
+    return action
