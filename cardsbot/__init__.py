@@ -9,17 +9,20 @@ from cardsbot.base.lazy import lazy_names
 from cardsbot.base.version import VERSION
 
 if TYPE_CHECKING:
-    from cardsbot import corpus, envs, plots, rsa, solvers
+    from cardsbot import corpus, envs, language, plots, rsa, solvers
     from cardsbot.agents import make_agent, play
-    from cardsbot.game import make_game
+    from cardsbot.game import Task, get_task, make_game, register_task
     from cardsbot.sims import load_results, measure_maxims, one_mind_moves, simulate, summarise
 
 __version__ = VERSION
 __all__ = [
     "AgentError",
     "InputError",
+    "Task",
     "corpus",
     "envs",
+    "get_task",
+    "language",
     "load_results",
     "make_agent",
     "make_game",
@@ -27,6 +30,7 @@ __all__ = [
     "one_mind_moves",
     "play",
     "plots",
+    "register_task",
     "rsa",
     "simulate",
     "solvers",
@@ -35,7 +39,11 @@ __all__ = [
 __getattr__ = lazy_names(
     __name__,
     {
+        "Task": "game",
         "corpus": "corpus",
+        "get_task": "game",
+        "language": "language",
+        "register_task": "game",
         "envs": "envs",
         "load_results": "sims",
         "make_agent": "agents",

@@ -6,14 +6,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from cardsbot.agents.compiled import decide, is_compiled, start
-from cardsbot.agents.match import Match
+from cardsbot.agents.match import Match, illegal_action
 from cardsbot.base.errors import AgentError
 from cardsbot.base.jit import as_int, kernel
 from cardsbot.game import Game, rules
 from cardsbot.game.rules import DEALER, KEY, OPEN, OUTCOME_SIZE, PLAYING, STATUS, Unheard
-from cardsbot.tasks.ace import rules as ace_rules
 
-LOG_PLACE, LOG_CARD_HERE, LOG_HEARD, LOG_ACTION = rules.PLACE, ace_rules.CARD_HERE, rules.HEARD, 3
+LOG_PLACE, LOG_CARD_HERE, LOG_HEARD, LOG_ACTION = rules.PLACE, 1, rules.HEARD, 3
 """`log[turn, seat]` is how a player's observation began, and then what it did. Each game's turns
 follow the last's."""
 
@@ -34,34 +33,76 @@ def make_outcomes(games: int) -> np.ndarray:
 
 
 NO_LOG = make_log(0)
+TypedText = tuple[int, int, int, str]
+"""A game's row in a table of deals, the turn, the seat, and what it typed."""
 
 
 class BatchPlayer(Protocol):
     def __call__(
-        self, table: np.ndarray, out: np.ndarray, unheard: Unheard = ..., log: np.ndarray = ...
+        self,
+        table: np.ndarray,
+        out: np.ndarray,
+        unheard: Unheard = ...,
+        log: np.ndarray = ...,
+        texts: list[TypedText] | None = ...,
     ) -> None:
         """Play a table of deals. Fill a table of outcomes, and as much of a log as there is.
 
-        After an `AgentError`, the games before its `row` are complete.
+        What agents type is added to `texts`, if that is given.
+
+        Raises:
+            AgentError: The games before its `row` are then complete.
         """
 
 
 def batch_player(game: Game, agents: Sequence[Any]) -> BatchPlayer:
     """Return the fastest loop that two agents can play in."""
-    if all(map(is_compiled, agents)):
-        first, second = (agent.brain(game.public, 1) for agent in agents)
-        state = np.empty((3, game.state_width), np.int64)
-        return lambda table, out, unheard=OPEN, log=NO_LOG: _play_compiled(
-            game.rules, first, second, table, state, out, unheard, log
-        )
-    for agent in filter(is_compiled, agents):
-        agent.begin(game.public, 0, 0)  # Any solving happens now, and not in the first game.
-    match = Match(game, agents)
+    if game.compiled and all(is_compiled(agent) for agent in agents):
+        return _CompiledPlayer(game, agents)
+    return _PlainPlayer(game, agents)
 
-    def play_plain(
-        table: np.ndarray, out: np.ndarray, unheard: Unheard = OPEN, log: np.ndarray = NO_LOG
+
+class _CompiledPlayer:
+    def __init__(self, game: Game, agents: Sequence[Any]) -> None:
+        self._game, self._agents = game, agents
+        self._agent_states = [agent.brain(game.public, 1) for agent in agents]
+        self._state = np.empty((3, game.state_width), np.int64)
+
+    def __call__(
+        self,
+        table: np.ndarray,
+        out: np.ndarray,
+        unheard: Unheard = OPEN,
+        log: np.ndarray = NO_LOG,
+        texts: list[TypedText] | None = None,
     ) -> None:
-        episode, logged = match.episode, 0
+        game, (first, second), fault = self._game, self._agent_states, np.zeros(2, np.int64)
+        row = _play_compiled(
+            game.rules, first, second, table, self._state, out, unheard, log, fault
+        )
+        if row < len(table):
+            (seat, action), turn = fault.tolist(), self._state.item(DEALER, rules.TURNS)
+            error = illegal_action(self._agents[seat], game, seat, turn, action)
+            error.row = row
+            raise error
+
+
+class _PlainPlayer:
+    def __init__(self, game: Game, agents: Sequence[Any]) -> None:
+        for agent in agents:
+            if is_compiled(agent):  # Any solving happens now, and not in the first game.
+                agent.begin(game.public, 0, 0)
+        self._match = Match(game, agents)
+
+    def __call__(
+        self,
+        table: np.ndarray,
+        out: np.ndarray,
+        unheard: Unheard = OPEN,
+        log: np.ndarray = NO_LOG,
+        texts: list[TypedText] | None = None,
+    ) -> None:
+        match, episode, logged = self._match, self._match.episode, 0
         for row, deal in enumerate(table):
             try:
                 match.begin(deal, unheard)
@@ -74,8 +115,8 @@ def batch_player(game: Game, agents: Sequence[Any]) -> BatchPlayer:
                 error.row = row
                 raise
             out[row] = episode.state[DEALER, :OUTCOME_SIZE]
-
-    return play_plain
+            if texts is not None:
+                texts += [(row, *when, text) for when, text in episode.texts.items()]
 
 
 @kernel
@@ -88,7 +129,9 @@ def _play_compiled(
     out: np.ndarray,
     unheard: Unheard,
     log: np.ndarray,
-) -> None:
+    fault: np.ndarray,
+) -> int:
+    """Return the games finished. After an illegal action, `fault` has its seat and its number."""
     # As plain integers, the two seats share one compiled `start` and `decide`.
     logged, zero, one = 0, as_int(0), as_int(1)
     for row, deal in enumerate(table):
@@ -96,7 +139,11 @@ def _play_compiled(
         start(first, zero, zero, deal[KEY])
         start(second, zero, one, deal[KEY + 1])
         while state[DEALER, STATUS] == PLAYING:
-            actions = decide(first, zero, state[0]), decide(second, zero, state[1])
+            actions = as_int(decide(first, zero, state[0])), as_int(decide(second, zero, state[1]))
+            for seat, action in enumerate(actions):
+                if not 0 <= action <= game.terms.last_move + game.terms.n_messages:
+                    fault[0], fault[1] = seat, action
+                    return row
             if logged < len(log):
                 for seat, action in enumerate(actions):
                     for field in range(LOG_ACTION):
@@ -108,3 +155,4 @@ def _play_compiled(
                 rules.muffle(state, unheard)
         for column in range(OUTCOME_SIZE):
             out[row, column] = state[DEALER, column]
+    return len(table)

@@ -11,9 +11,9 @@ from cardsbot.agents.compiled import Bot, is_compiled
 from cardsbot.agents.names import AgentLike, make_agent, name_of
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import AgentError, InputError
-from cardsbot.game import Episode, Game, Insight, Record, deals
+from cardsbot.game import Action, Episode, Game, Insight, Observation, Record, deals
 from cardsbot.game.insight import check_insight
-from cardsbot.game.rules import KEY, OPEN, TURN, Unheard
+from cardsbot.game.rules import KEY, OPEN, Unheard
 
 _FAILURES = (Exception, SystemExit)
 """An agent that calls `sys.exit` must not end the run as if all were well."""
@@ -22,12 +22,19 @@ _FAILURES = (Exception, SystemExit)
 class Match:
     """Two seats at a game. The caller plays a seat whose agent is None.
 
-    A match can be copied or pickled at any turn, with the agents' minds.
+    A match can be copied or pickled at any turn, with the agents' states.
+
+    Args:
+        game: What is played.
+        agents: An agent, or None, for each seat.
+
+    Attributes:
+        episode: The game in progress.
     """
 
     def __init__(self, game: Game, agents: Sequence[Agent | None]) -> None:
         self.game, self.agents, self.episode = game, list(agents), Episode(game)
-        self._askers: list[Callable[[], int] | None] = [None, None]
+        self._askers: list[Callable[[], Action] | None] = [None, None]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_askers": [None, None]}
@@ -51,17 +58,17 @@ class Match:
             if agent is not None:
                 begin(agent, self.game, seat, row.item(KEY + seat))
 
-    def ask(self, seat: int) -> int:
-        """Show an agent its observation, once a turn, and return its action."""
+    def ask(self, seat: int) -> Action:
+        """Show the agent in a seat its observation, once a turn, and return its checked action."""
         asker = self._askers[seat]
         if asker is None:
             agent: Any = self.agents[seat]
-            seen = self.episode.state[seat]
-            asker = (
-                agent.asker(seen)
-                if is_compiled(agent)
-                else partial(ask, agent, self.game, seat, seen)
-            )
+            if is_compiled(agent):
+                asker = partial(
+                    _checked, agent, self.episode, seat, agent.asker(self.episode.state[seat])
+                )
+            else:
+                asker = partial(_ask_in, agent, self.episode, seat)
             self._askers[seat] = asker
         return asker()
 
@@ -70,8 +77,8 @@ class Match:
         if self.episode.over:
             raise RuntimeError("the game is over; start another")
         # The caller's actions are checked first, so that a bad one changes nothing.
-        first = self.game.check_action(action_0) if self.agents[0] is None else None
-        second = self.game.check_action(action_1) if self.agents[1] is None else None
+        first = self.game.check_action_or_text(action_0) if self.agents[0] is None else None
+        second = self.game.check_action_or_text(action_1) if self.agents[1] is None else None
         return self.episode.play(
             self.ask(0) if first is None else first, self.ask(1) if second is None else second
         )
@@ -94,16 +101,39 @@ def begin(agent: Any, game: Game, seat: int, key: int) -> None:
         raise _blame(agent, f"seat {seat}, reset", error) from error
 
 
-def ask(agent: Agent, game: Game, seat: int, seen: np.ndarray) -> int:
-    """Show an agent the observation in a row, and return its action if that is legal."""
+def ask(agent: Agent, game: Game, seat: int, observation: Observation) -> Action:
+    """Show an agent an observation, and return its action.
+
+    Raises:
+        AgentError: If it raises, or its action is illegal.
+    """
+    turn = observation["turn"]
     try:
-        action: Any = agent.act(game.layout.read(seen))
+        action: Any = agent.act(observation)
     except _FAILURES as error:
-        raise _blame(agent, f"seat {seat}, turn {seen[TURN]}", error) from error
+        raise _blame(agent, f"seat {seat}, turn {turn}", error) from error
     try:
-        return game.check_action(action)
+        return game.check_action_or_text(action)
     except InputError as error:
-        raise AgentError(f"{name_of(agent)} in seat {seat}, turn {seen[TURN]}: {error}") from None
+        raise AgentError(f"{name_of(agent)} in seat {seat}, turn {turn}: {error}") from None
+
+
+def illegal_action(agent: object, game: Game, seat: int, turn: int, action: int) -> AgentError:
+    """The error for a compiled bot's action that is out of range."""
+    return AgentError(
+        f"{name_of(agent)} in seat {seat}, turn {turn}: "
+        f"an action must be a whole number from 0 to {game.n_actions - 1:,}, not {action}"
+    )
+
+
+def _ask_in(agent: Agent, episode: Episode, seat: int) -> Action:
+    return ask(agent, episode.game, seat, episode.observe(seat))
+
+
+def _checked(agent: Agent, episode: Episode, seat: int, decide: Callable[[], int]) -> int:
+    if 0 <= (action := decide()) < episode.game.n_actions:
+        return action
+    raise illegal_action(agent, episode.game, seat, len(episode.actions), action)
 
 
 def insight_of(agent: Any, game: Game, seat: int, turn: int) -> Insight:
@@ -151,7 +181,17 @@ def seat_pair(game: Game, pair: Sequence[AgentLike]) -> tuple[Agent, Agent]:
 
 
 def play(game: Game, pair: Sequence[AgentLike], deal: Sequence[int], seed: int = 0) -> Record:
-    """Play one game from a deal (the two starts, then the card), and return all that happened."""
+    """Play one game, and return all that happened.
+
+    Args:
+        game: From `make_game`.
+        pair: An agent for each seat, as `make_agent` takes them.
+        deal: The two starts, then the card's place.
+        seed: The random seed of the agents and of the channel's noise.
+
+    Raises:
+        AgentError: If an agent raises, or its action is illegal.
+    """
     match = Match(game, seat_pair(game, pair))
     match.deal(seed, deal=deal)
     match.finish()

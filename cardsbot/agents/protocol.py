@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from cardsbot.game import Game, Observation
+from cardsbot.game import Action, Game, Observation
 
 
 @runtime_checkable
@@ -15,10 +15,13 @@ class Agent(Protocol):
     """
 
     def reset(self, game: Game, seat: int, rng: np.random.Generator) -> None:
-        """Get ready for a new game in seat 0 or 1. Draw any lots from `rng`."""
+        """Get ready for a new game in seat 0 or 1. Draw any random numbers from `rng`."""
 
-    def act(self, observation: Observation) -> int:
-        """Return this turn's action, given `place`, `card_here`, `heard` and `turn`."""
+    def act(self, observation: Observation) -> Action:
+        """Return this turn's action, given `place`, `heard`, `turn` and the task's own fields.
+
+        In open talk the observation also has the partner's `text`, and a string returned is said.
+        """
 
 
 def remembers(agent: object) -> bool:

@@ -110,7 +110,9 @@ class _Agents:
 
     def act(self, states: np.ndarray, actions: np.ndarray, at: np.ndarray) -> None:
         game, seat, seen = self._game, self._seat, states[:, self._seat]
-        actions[at, seat] = [ask(self._agents[i], game, seat, seen[i]) for i in at.tolist()]
+        actions[at, seat] = [
+            ask(self._agents[i], game, seat, game.layout.read(seen[i])) for i in at.tolist()
+        ]
 
 
 def _seated(game: Game, seat: int, pool: Pool, slots: int) -> list[_Bots | _Agents]:

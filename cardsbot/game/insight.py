@@ -1,4 +1,4 @@
-"""What an agent may show of its mind."""
+"""What an agent may show of its beliefs and values."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,6 +7,8 @@ import numpy as np
 
 from cardsbot.base.errors import InputError
 from cardsbot.game.game import Game
+
+_BELIEFS = ("belief", "partner", "partner_place")
 
 
 class Insight(NamedTuple):
@@ -18,13 +20,15 @@ class Insight(NamedTuple):
         values: Some of the actions that it could have taken, and their values; higher is better.
         unit: What the values measure, in a few words.
         note: What it is about, in a few words.
+        partner_place: `[p]` is how likely it takes its partner to be at place p.
     """
 
     belief: np.ndarray | None = None
     partner: np.ndarray | None = None
-    values: Mapping[int, float] | None = None
+    values: Mapping[Any, float] | None = None
     unit: str = "value"
     note: str = ""
+    partner_place: np.ndarray | None = None
 
 
 def check_insight(insight: Any, game: Game) -> Insight:
@@ -36,11 +40,11 @@ def check_insight(insight: Any, game: Game) -> Insight:
     given: Any = {} if insight.values is None else insight.values
     try:
         pairs = given.items() if isinstance(given, Mapping) else enumerate(given)
-        values = {game.check_action(action): float(value) for action, value in pairs}
+        values = {game.check_action_or_text(action): float(value) for action, value in pairs}
     except (TypeError, ValueError) as error:
         raise InputError(f"values must map actions to numbers: {error}") from None
-    belief, partner = (_chances(name, insight, game.n_places) for name in ("belief", "partner"))
-    return Insight(belief, partner, values, str(insight.unit), str(insight.note))
+    maps = {name: _chances(name, insight, game.n_places) for name in _BELIEFS}
+    return Insight(values=values, unit=str(insight.unit), note=str(insight.note), **maps)
 
 
 def _chances(field: str, insight: Insight, places: int) -> np.ndarray | None:

@@ -12,7 +12,12 @@ Observation = dict[str, Any]
 
 
 class Field(NamedTuple):
-    """A number below `size`, or, if `bits`, an array of that many 0s and 1s."""
+    """One field of an observation.
+
+    Attributes:
+        size: The field is a whole number from 0 to `size - 1`.
+        bits: If true, it is instead an array of `size` 0s and 1s.
+    """
 
     size: int
     bits: bool = False

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardsbot.base.jit import by_type, helper
+from cardsbot.base.jit import Bound, by_type, helper, kernel
 from cardsbot.base.streams import draw
 
 PLACE, HEARD, TURN = 0, 2, 3
@@ -39,6 +39,7 @@ class Terms(NamedTuple):
     last_move: int
     """The actions above this one are messages."""
     n_messages: int
+    """The action after the last message is a text that was not understood, and is heard as 0."""
     max_turns: int
     mute: bool
     noise: float
@@ -80,10 +81,10 @@ def begin(rules: Any, state: np.ndarray, row: np.ndarray) -> None:
 
 
 @helper
-def step(rules: Any, state: np.ndarray, action_0: int, action_1: int) -> float:
-    """Play one turn of legal actions, and return the reward that the players share."""
-    terms, dealer = rules.terms, state[DEALER]
-    points, said, turn = dealer[POINTS], 0, dealer[TURNS] + 1
+def deliver(terms: Terms, state: np.ndarray, action_0: int, action_1: int) -> int:
+    """Begin a turn: count it, and pass each message through the channel. Return how many."""
+    dealer = state[DEALER]
+    said, turn = 0, dealer[TURNS] + 1
     for seat, action in enumerate((action_0, action_1)):
         message = max(action - terms.last_move, 0)
         said += message > 0
@@ -91,12 +92,27 @@ def step(rules: Any, state: np.ndarray, action_0: int, action_1: int) -> float:
             bits = draw(dealer[CHANNEL], 2 * turn + seat)
             if bits & 0xFFFFFFFF < terms.noise * 2.0**32:
                 message = 1 + (bits >> 32) % terms.n_messages
-        state[1 - seat, HEARD], state[seat, TURN] = 0 if terms.mute else message, turn
+        lost = terms.mute or message > terms.n_messages
+        state[1 - seat, HEARD], state[seat, TURN] = 0 if lost else message, turn
     dealer[TURNS], dealer[MESSAGES] = turn, dealer[MESSAGES] + said
-    status = resolve(rules, state, action_0, action_1)
-    dealer[STATUS] = OUT_OF_TIME if status == PLAYING and turn >= terms.max_turns else status
-    dealer[WON] = status == WINNING
-    return dealer[POINTS] - points - terms.message_cost * said
+    return said
+
+
+@helper
+def conclude(terms: Terms, state: np.ndarray, status: int) -> None:
+    """End a turn with the status that the task's rules gave, unless time has run out."""
+    late = status == PLAYING and state[DEALER, TURNS] >= terms.max_turns
+    state[DEALER, STATUS] = OUT_OF_TIME if late else status
+    state[DEALER, WON] = status == WINNING
+
+
+@helper
+def step(rules: Any, state: np.ndarray, action_0: int, action_1: int) -> float:
+    """Play one turn of legal actions, and return the reward that the players share."""
+    points = state[DEALER, POINTS]
+    said = deliver(rules.terms, state, action_0, action_1)
+    conclude(rules.terms, state, resolve(rules, state, action_0, action_1))
+    return state[DEALER, POINTS] - points - rules.terms.message_cost * said
 
 
 @helper
@@ -105,3 +121,50 @@ def muffle(state: np.ndarray, unheard: Unheard) -> None:
     for seat, turn in enumerate(unheard):
         if turn == ALWAYS or turn + 1 == state[DEALER, TURNS]:
             state[1 - seat, HEARD] = 0
+
+
+_begin, _step = kernel(begin), kernel(step)
+
+
+@kernel
+def mark_allowed(rules: Any, seen: np.ndarray, out: np.ndarray) -> None:
+    """As `allow`, for Python callers."""
+    allow(rules, seen, out)
+
+
+@kernel
+def replay(rules: Any, row: np.ndarray, actions: np.ndarray, states: np.ndarray) -> int:
+    """Fill in the state before each turn and after the last. Return the turns that were played."""
+    begin(rules, states[0], row)
+    for turn in range(len(actions)):
+        if states[turn, DEALER, STATUS] != PLAYING:
+            return turn
+        for part in range(3):
+            for field in range(states.shape[2]):
+                states[turn + 1, part, field] = states[turn, part, field]
+        step(rules, states[turn + 1], actions[turn, 0], actions[turn, 1])
+    return len(actions)
+
+
+class CompiledEngine:
+    """Runs a game's compiled rules on one state, for an `Episode`.
+
+    Attributes:
+        begin: Starts the game of the row of deals that it was given.
+        step: Takes two legal actions, plays a turn and returns the reward.
+    """
+
+    def __init__(self, game: Any, state: np.ndarray, row: np.ndarray) -> None:
+        self._arguments = game, state, row
+        self._masks = np.zeros((2, game.n_actions), np.int8)
+        self.begin = Bound(_begin, game.rules, state, row)
+        self.step = Bound(_step, game.rules, state, numbers=2)
+        self._allow = [Bound(mark_allowed, game.rules, state[s], self._masks[s]) for s in (0, 1)]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CompiledEngine, self._arguments
+
+    def action_mask(self, seat: int) -> np.ndarray:
+        """`[a]` is whether an action has an effect, as far as that player can tell."""
+        self._allow[seat]()
+        return self._masks[seat].copy()

@@ -1,17 +1,23 @@
-"""The search for the ace of spades: the tasks `regions` and `squares`."""
+"""The games of the tasks `regions` and `squares`."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from cardsbot.base.errors import InputError, whole_number
-from cardsbot.game.board import DIRECTIONS, read_only
-from cardsbot.game.episode import mask_of
+from cardsbot.game.board import load_board, read_only
+from cardsbot.game.config import GameConfig
 from cardsbot.game.game import Game
+from cardsbot.game.meanings import MeaningsLike, load_meanings
 from cardsbot.game.observations import Field
+from cardsbot.game.regions import by_place, divide
+from cardsbot.game.rules import mark_allowed
 from cardsbot.tasks.ace.rules import CARD, FOUND, STATE_WIDTH, AceRules
+
+MAX_DEALS = 1_000_000
+"""The most deals that `every_deal` lists."""
 
 
 class Deal(NamedTuple):
@@ -22,41 +28,28 @@ class Deal(NamedTuple):
     card: int
 
 
-class Message(NamedTuple):
-    """What a player said: `about` is "card" or "self", and `meaning` indexes `Game.messages`."""
-
-    about: str
-    meaning: int
-
-
 class AceGame(Game):
-    """Two players must both find one card, and be at its place together."""
-
-    deal_columns = Deal._fields
+    """Two players must both find one card, and stand on it together (ACL 2013)."""
 
     @cached_property
     def rules(self) -> AceRules:
         sizes = np.bincount(self.parts)
         spans = read_only(np.column_stack([sizes.cumsum() - sizes, sizes])[self.parts])
         by_part = read_only(self.parts.argsort(kind="stable"))
-        return AceRules(self.terms, self.next_place, self.task == "regions", by_part, spans)
+        return AceRules(self.terms, self.next_place, self.has_regions, by_part, spans)
 
     @property
     def fields(self) -> Mapping[str, Field]:
         return {
             "place": Field(self.n_places),
             "card_here": Field(2),
-            "heard": Field(1 + 2 * len(self.messages)),
+            "heard": Field(1 + len(self.message_table)),
             "turn": Field(self.max_moves + 1),
         }
 
     @property
     def state_width(self) -> int:
         return STATE_WIDTH
-
-    @cached_property
-    def n_actions(self) -> int:
-        return 1 + self.n_moves + 2 * len(self.messages)
 
     def check_deal(self, places: Sequence[int]) -> Deal:
         names = ("the first start", "the second start", "the card's place")
@@ -72,6 +65,16 @@ class AceGame(Game):
             )
         return Deal(*checked)
 
+    def every_deal(self) -> np.ndarray:
+        parts = [np.flatnonzero(self.parts == part) for part in range(self.parts.max() + 1)]
+        if (count := sum(len(places) ** 3 for places in parts)) > MAX_DEALS:
+            raise InputError(
+                f"this game has {count:,} deals, too many to play them all (the limit is "
+                f"{MAX_DEALS:,}); give a number of games"
+            )
+        grids = [np.meshgrid(places, places, places, indexing="ij") for places in parts]
+        return np.hstack([np.reshape(grid, (3, -1)) for grid in grids]).T
+
     def card_places(self, dealer: np.ndarray) -> np.ndarray:
         return dealer[..., CARD, None]
 
@@ -80,33 +83,46 @@ class AceGame(Game):
         return np.hstack([card, dealers[:, FOUND : FOUND + 2]])
 
     def say_card(self, meaning: str | int) -> int:
-        """The action that says "the card is at" a meaning."""
-        return 1 + self.n_moves + self._meaning(meaning)
-
-    def say_self(self, meaning: str | int) -> int:
-        """The action that says "I am at" a meaning."""
-        return self.say_card(meaning) + len(self.messages)
-
-    def read(self, heard: int) -> Message | None:
-        """The message in an observation's `heard`, or None for silence."""
-        if not whole_number("heard", heard, 0, 2 * len(self.messages)):
-            return None
-        about, meaning = divmod(int(heard) - 1, len(self.messages))
-        return Message(("card", "self")[about], meaning)
-
-    def said(self, action: int) -> Message | None:
-        """The message that an action sends, if any."""
-        return self.read(max(self.check_action(action) - self.n_moves, 0))
-
-    def action_name(self, action: int) -> str:
-        """An action in words."""
-        if message := self.said(action):
-            subject = "the card is at" if message.about == "card" else "I am at"
-            return f"{subject} {self.messages[message.meaning]}"
-        if self.task == "regions":
-            return f"travel to {action - 1}" if action else "search"
-        return ("stay", *DIRECTIONS)[action]
+        """The action that says "the card is at" a meaning, given by its name or number."""
+        return self.say("card_at", meaning)
 
     def action_mask(self, place: int) -> np.ndarray:
         """`[a]` is 0 for a move that would have no effect from this place, else 1."""
-        return mask_of(self, np.array([self._place(place)]))
+        mask = np.empty(self.n_actions, np.int8)
+        mark_allowed(self.rules, np.array([self._place(place)]), mask)
+        return mask
+
+
+class RegionsGame(AceGame):
+    """The same search by regions, in which the card is found only by searching (NAACL 2013)."""
+
+    has_regions = True
+    goal = "Search regions for the ace. Both players must find it, and be there together."
+
+    @classmethod
+    def build(
+        cls, config: GameConfig, meanings: MeaningsLike, options: Mapping[str, Any], **fields: Any
+    ) -> Self:
+        board, options = load_board(config.board), dict(options)
+        vocabulary = load_meanings(meanings, board)
+        region_of = divide(board, vocabulary, options.pop("regions"))
+        here = np.arange(region_of.max() + 1)[:, None]
+        moves = np.tile(here, len(here))
+        moves[region_of[:, None], region_of[board.steps]] = region_of[board.steps]
+        return cls(
+            board=board,
+            place_of_square=region_of,
+            next_place=np.hstack([here, moves]),
+            messages=vocabulary.names,
+            meanings=by_place(vocabulary.probabilities, region_of),
+            max_moves=config.max_moves or 3 * len(here) + 2,
+            options=options,
+            **fields,
+        )
+
+    def move(self, where: str | int) -> int:
+        """The action that travels to a region, given by its number."""
+        return 1 + self._place(where)
+
+    def move_name(self, action: int) -> str:
+        return f"travel to {action - 1}" if action else "search"

@@ -1,7 +1,15 @@
-"""The six-card task: its deck, its actions and its rules."""
+"""The whole Cards game: two players gather six consecutive cards of one suit."""
 
+from cardsbot.game.task import Task
 from cardsbot.tasks.six.cards import CARDS, RUNS, SUITS
-from cardsbot.tasks.six.game import SixGame
-from cardsbot.tasks.six.messages import SixMessage
+from cardsbot.tasks.six.game import DEFAULT_SIGHT, SixGame
 
-__all__ = ["CARDS", "RUNS", "SUITS", "SixGame", "SixMessage"]
+__all__ = ["CARDS", "RUNS", "SIX", "SUITS", "SixGame"]
+
+SIX = Task(
+    game=SixGame,
+    options={"sight": DEFAULT_SIGHT},
+    partner="dialog",
+    narrator="cardsbot.tasks.six.view:SixNarrator",
+    controls="cardsbot.tasks.six.view:SixControls",
+)

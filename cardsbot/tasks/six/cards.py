@@ -6,10 +6,10 @@ Compiled code keeps a set of cards, or of runs, as the bits of one integer.
 from collections.abc import Iterable
 
 from cardsbot.base.errors import InputError, whole_number
+from cardsbot.language.cards import CARDS as CARDS
+from cardsbot.language.cards import RANKS as RANKS
+from cardsbot.language.cards import SUITS as SUITS
 
-SUITS = ("clubs", "diamonds", "hearts", "spades")
-RANKS = ("A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K")
-CARDS = tuple(rank + suit[0].upper() for suit in SUITS for rank in RANKS)
 HAND, LENGTH = 3, 6
 RUNS = tuple(
     tuple(range(first, first + LENGTH)) for first in range(len(CARDS)) if first % 13 + LENGTH <= 13

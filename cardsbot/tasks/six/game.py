@@ -1,26 +1,29 @@
-"""The whole Cards game: two players gather six consecutive cards of one suit."""
+"""The game of the task `six`: its board, its observations and its actions."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from cardsbot.base.errors import InputError, one_of, whole_number
-from cardsbot.game.board import DIRECTIONS, Board, read_only
-from cardsbot.game.episode import mask_of
-from cardsbot.game.game import Channel, Game
+from cardsbot.game.board import DIRECTIONS, Board, load_board, read_only
+from cardsbot.game.config import GameConfig
+from cardsbot.game.game import Game
 from cardsbot.game.meanings import MeaningsLike, load_meanings
+from cardsbot.game.messages import AnyMessage
 from cardsbot.game.observations import Field, Observation
+from cardsbot.game.rules import mark_allowed
 from cardsbot.tasks.six import messages as actions
-from cardsbot.tasks.six.cards import CARDS, N_CARDS, SUITS, CardLike, card_number, run_from
-from cardsbot.tasks.six.messages import DECLARE, DROP, PICK_UP, WITHDRAW, SixMessage
-from cardsbot.tasks.six.rules import LIES, POSSIBLE, SixRules
+from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, SUITS, CardLike, card_number, run_from
+from cardsbot.tasks.six.messages import DECLARE, DROP, PICK_UP, WITHDRAW
+from cardsbot.tasks.six.rules import DECLARED, HELD, LIES, POSSIBLE, SixRules
 
 DEFAULT_MOVES, DEFAULT_SIGHT, MAX_SIGHT = 600, 3, 20
 
 
-@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SixGame(Game):
     """The task `six`. Its board and places are those that the players see.
 
@@ -31,11 +34,38 @@ class SixGame(Game):
     sight: int
     _walls: tuple[int, ...]
 
+    title = "Six cards in a row"
+    goal = "Gather six consecutive cards of one suit, or agree that it is impossible."
+    deck, hand_size = CARDS, HAND
     deal_columns = ("start_0", "start_1", *CARDS)
     outcome_columns = ("won", "moves", "messages", "turns")
+    fixed_kinds, open_kinds = actions.FIXED_KINDS, actions.OPEN_KINDS
+
+    @classmethod
+    def build(
+        cls, config: GameConfig, meanings: MeaningsLike, options: Mapping[str, Any], **fields: Any
+    ) -> Self:
+        maze, options = load_board(config.board), dict(options)
+        sight = whole_number("the sight", options.pop("sight"), 0, MAX_SIGHT)
+        board = Board(tuple(row.replace("b", " ") for row in maze.rows))
+        places = np.arange(board.n_squares)
+        hidden = maze.square_at[tuple(board.squares.T)] < 0
+        names, weights = _meanings_in_sight(meanings, maze, board, hidden)
+        return cls(
+            board=board,
+            place_of_square=places,
+            next_place=np.column_stack([places, board.steps]),
+            messages=names,
+            meanings=weights,
+            max_moves=config.max_moves or DEFAULT_MOVES,
+            options=options,
+            sight=sight,
+            _walls=tuple(places[hidden].tolist()),
+            **fields,
+        )
 
     @cached_property
-    def public(self) -> "SixGame":
+    def public(self) -> Self:
         return dataclasses.replace(self, _walls=()) if self._walls else self
 
     def dealers_board(self) -> Board:
@@ -92,7 +122,7 @@ class SixGame(Game):
         return {
             "place": Field(self.n_places),
             "moves_left": Field(self.max_moves + 1),
-            "heard": Field(1 + len(self.utterances)),
+            "heard": Field(1 + len(self.message_table)),
             "turn": Field(self.max_turns + 1),
             "declared": Field(2),
             "partner_declared": Field(2),
@@ -133,7 +163,16 @@ class SixGame(Game):
         """`[a]` is whether an action has an effect, as far as an observation shows."""
         seen = np.zeros(self.layout.width, np.int64)
         self.layout.write(observation, seen)
-        return mask_of(self.public, seen)
+        mask = np.empty(self.n_actions, np.int8)
+        mark_allowed(self.public.rules, seen, mask)
+        return mask
+
+    def events(self, before: np.ndarray, after: np.ndarray) -> Iterator[tuple[str, str]]:
+        change = after - before
+        if change[DECLARED]:
+            yield f"PLAYER_{'DECLARE' if change[DECLARED] > 0 else 'WITHDRAW'}_IMPOSSIBLE", ""
+        for card in np.flatnonzero(change[HELD : HELD + N_CARDS]):
+            yield f"PLAYER_{'PICKUP' if change[HELD + card] > 0 else 'DROP'}_CARD", CARDS[card]
 
     # Actions
 
@@ -141,20 +180,16 @@ class SixGame(Game):
     def n_moves(self) -> int:
         return WITHDRAW
 
-    @cached_property
-    def n_actions(self) -> int:
-        return 1 + WITHDRAW + len(self.utterances)
-
-    @cached_property
-    def utterances(self) -> tuple[SixMessage, ...]:
-        """Every message, in the order of the actions."""
-        return actions.all_messages(len(self.messages))
+    @property
+    def utterances(self) -> tuple[AnyMessage, ...]:
+        return tuple(self.message_table)
 
     def pick_up(self, card: CardLike) -> int:
         """The action that picks a card up. A card is a name such as "7H", or its number."""
         return PICK_UP + card_number(card)
 
     def drop(self, card: CardLike) -> int:
+        """The action that drops a card."""
         return DROP + card_number(card)
 
     def declare(self) -> int:
@@ -162,6 +197,7 @@ class SixGame(Game):
         return DECLARE
 
     def withdraw(self) -> int:
+        """The action that withdraws a declaration."""
         return WITHDRAW
 
     def accept(self) -> int:
@@ -169,9 +205,11 @@ class SixGame(Game):
         return actions.ACCEPT
 
     def reject(self) -> int:
+        """The action that says "no" to the partner's latest proposal."""
         return actions.REJECT
 
     def propose_suit(self, suit: str) -> int:
+        """The action that proposes "clubs", "diamonds", "hearts" or "spades"."""
         return actions.PROPOSE_SUIT + SUITS.index(one_of("suit", suit, SUITS))
 
     def propose_run(self, lowest: CardLike) -> int:
@@ -183,6 +221,7 @@ class SixGame(Game):
         return actions.ASK_PARTNER
 
     def ask_card(self, card: CardLike) -> int:
+        """The action that asks where a card is."""
         return actions.ASK_CARD + card_number(card)
 
     def say_have(self, *cards: CardLike) -> int:
@@ -193,46 +232,20 @@ class SixGame(Game):
             raise InputError(f"one message names up to three cards of one run, not {names}")
         return actions.HAVE + actions.HOLDINGS.index(held)
 
-    def say_self(self, meaning: str | int) -> int:
-        """The action that says "I am at" a meaning."""
-        return actions.SAY_PLACE + self._meaning(meaning)
-
     def say_card(self, card: CardLike, meaning: str | int) -> int:
-        """The action that says that a card is at a meaning."""
-        return self.say_self(meaning) + len(self.messages) * (1 + card_number(card))
+        """The action that says that a card is at a meaning, given by its name or number."""
+        return self.say("card_at", meaning, (card_number(card),))
 
-    def read(self, heard: int) -> SixMessage | None:
-        """The message in an observation's `heard`, or None for silence."""
-        heard = whole_number("heard", heard, 0, len(self.utterances))
-        return self.utterances[heard - 1] if heard else None
+    def message_name(self, message: AnyMessage) -> str:
+        return actions.wording(message, self.descriptions) or self.english.sentence(message)
 
-    def said(self, action: int) -> SixMessage | None:
-        """The message that an action sends, if any."""
-        return self.read(max(self.check_action(action) - WITHDRAW, 0))
-
-    def action_name(self, action: int) -> str:
-        if message := self.said(action):
-            return actions.wording(message, self.messages)
+    def move_name(self, action: int) -> str:
         if action >= DECLARE:
             return "declare it impossible" if action == DECLARE else "withdraw the declaration"
         if action >= PICK_UP:
             verb, card = divmod(action - PICK_UP, N_CARDS)
             return f"{('pick up', 'drop')[verb]} {CARDS[card]}"
         return ("stay", *DIRECTIONS)[action]
-
-
-def six_game(
-    maze: Board, meanings: MeaningsLike, max_moves: int | None, sight: int | None, channel: Channel
-) -> SixGame:
-    """Set the task up on a board that may have invisible walls."""
-    sight = DEFAULT_SIGHT if sight is None else whole_number("the sight", sight, 0, MAX_SIGHT)
-    board = Board(tuple(row.replace("b", " ") for row in maze.rows))
-    places = np.arange(board.n_squares)
-    hidden = maze.square_at[tuple(board.squares.T)] < 0
-    names, weights = _meanings_in_sight(meanings, maze, board, hidden)
-    next_place, walls = np.column_stack([places, board.steps]), tuple(places[hidden].tolist())
-    limit = max_moves or DEFAULT_MOVES
-    return SixGame("six", board, places, next_place, names, weights, limit, channel, sight, walls)
 
 
 def _meanings_in_sight(

@@ -1,8 +1,8 @@
 """The actions of the six-card task, in the order of their numbers."""
 
 from itertools import combinations
-from typing import NamedTuple
 
+from cardsbot.game.messages import AnyMessage, MessageKind
 from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, N_RUNS, RUNS, SUITS
 
 HOLDINGS = tuple(
@@ -26,40 +26,36 @@ SAY_PLACE = HAVE + len(HOLDINGS)
 """With M meanings, `SAY_PLACE + m` is "I am at m", and `SAY_PLACE + M * (1 + c) + m` places c."""
 
 
-class SixMessage(NamedTuple):
-    """What a player said.
+_EACH_CARD = tuple((card,) for card in range(N_CARDS))
+_EACH_SUIT = tuple(tuple(range(first, first + 13)) for first in range(0, N_CARDS, 13))
 
-    Attributes:
-        about: "accept", "reject", "where partner", "suit", "run", "where card", "have", "self"
-            or "card".
-        meaning: For "self" and "card", an index of `Game.messages`.
-        cards: The cards that it names, which for a proposal are all of the suit or run.
-    """
-
-    about: str
-    meaning: int | None = None
-    cards: tuple[int, ...] = ()
-
-
-def all_messages(meanings: int) -> tuple[SixMessage, ...]:
-    """Every message, from ACCEPT on."""
-    deck, places = range(N_CARDS), range(meanings)
-    return (
-        *map(SixMessage, ("accept", "reject", "where partner")),
-        *(SixMessage("suit", None, tuple(deck[first : first + 13])) for first in deck[::13]),
-        *(SixMessage("run", None, run) for run in RUNS),
-        *(SixMessage("where card", None, (card,)) for card in deck),
-        *(SixMessage("have", None, held) for held in HOLDINGS),
-        *(SixMessage("self", meaning) for meaning in places),
-        *(SixMessage("card", meaning, (card,)) for card in deck for meaning in places),
-    )
+FIXED_KINDS = (
+    *map(MessageKind, ("accept", "reject", "where partner")),
+    MessageKind("suit", cards=_EACH_SUIT),
+    MessageKind("run", cards=RUNS),
+    MessageKind("where card", cards=_EACH_CARD),
+    MessageKind("have", cards=HOLDINGS),
+    MessageKind("self", place=True),
+    MessageKind("card", place=True, cards=_EACH_CARD),
+)
+"""The messages of fixed talk, from ACCEPT on. A proposal names all of its suit or run."""
+OPEN_KINDS = (
+    *map(MessageKind, ("dont_know", "ask_hand", "where card")),
+    *(MessageKind(act, place=True) for act in ("card", "i_search", "you_search")),
+    *(MessageKind(act, place=True, cards=((), *_EACH_CARD)) for act in ("card_not_at", "ask_if")),
+    MessageKind("found", cards=((), *_EACH_CARD)),
+    *(MessageKind(act, cards=(*HOLDINGS, *_EACH_SUIT)) for act in ("need", "lack")),
+)
+"""What open talk adds. A message with no card is about whichever card is under discussion."""
 
 
-def wording(message: SixMessage, meanings: tuple[str, ...]) -> str:
-    """A message in words."""
-    names = [CARDS[card] for card in message.cards] or ["nothing"]
+def wording(message: AnyMessage, descriptions: tuple[str, ...]) -> str | None:
+    """A message of fixed talk in a few words, or None for any other."""
+    names = [CARDS[card] for card in message.cards] or [
+        "nothing" if message.act == "have" else "it"
+    ]
     listed = " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-    where = "" if message.meaning is None else meanings[message.meaning]
+    where = "" if message.meaning is None else descriptions[message.meaning]
     return {
         "accept": "ok",
         "reject": "no",
@@ -70,4 +66,4 @@ def wording(message: SixMessage, meanings: tuple[str, ...]) -> str:
         "have": f"I have {listed}",
         "self": f"I am at {where}",
         "card": f"{listed} is at {where}",
-    }[message.about]
+    }.get(message.about)
