@@ -39,7 +39,7 @@ class Planner:
         self.effort = effort
 
     def reset(self, game, seat, rng):
-        if game.task != "regions":
+        if not game.has_regions:
             raise ValueError("Planner plays the regions task")
         self.policy, self.filter, self.action = plan(game, self.effort), LiteralFilter(game), 0
 

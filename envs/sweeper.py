@@ -15,6 +15,6 @@ class Sweeper:
             return game.say_card(game.meanings[:, place].argmax())
         if place in self.unsearched:
             self.unsearched.remove(place)
-            if game.task == "regions":
+            if game.has_regions:
                 return game.search()
         return game.toward(place, min(self.unsearched, key=game.distances[place].item))

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from cardsbot import make_agent, make_game, measure_maxims, play, simulate, summarise
-from cardsbot.agents.openings import improved, unplanned
-from cardsbot.agents.routes import survey
+from cardsbot.agents.search.openings import Annealing, improved, unplanned
+from cardsbot.agents.search.routes import distance_tables
 from cardsbot.game import Episode, parse_board
 
 BOTS = ["listener", "dialog", "pragmatic"]
@@ -21,7 +21,8 @@ SQUARES = {"task": "squares", "games": 600, "seed": 11}
 def test_routes_are_the_best_of_all_orders_on_a_small_board(task, seed):
     game = make_game(task, parse_board("...\n.#.\n..#"))
     weights, pause = np.random.default_rng(seed).random(7) ** 3 + 0.01, task == "regions"
-    found = improved(survey(game), unplanned(game, np.arange(7)), weights, 2000, 4.0, seed).found
+    blank = unplanned(game, np.arange(7))
+    found = improved(distance_tables(game), blank, weights, Annealing(2000, 4.0, seed)).found
     orders = np.array(list(itertools.permutations(range(7))))
     for start in range(7):
         before = np.column_stack([np.full(len(orders), start), orders[:, :-1]])

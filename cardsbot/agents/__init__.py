@@ -1,7 +1,7 @@
 """Agents: the protocol, the built-in bots and the turn loop."""
 
+from cardsbot.agents.beliefs import LiteralFilter, PolicyAgent
 from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
-from cardsbot.agents.literal import LiteralFilter, PolicyAgent
 from cardsbot.agents.match import Match, play
 from cardsbot.agents.names import make_agent
 from cardsbot.agents.protocol import Agent

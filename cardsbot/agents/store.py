@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from cardsbot.agents.recipes import Recipe
+from cardsbot.agents.params import Params
 from cardsbot.base import cache, jit
 from cardsbot.base.fingerprint import fingerprint
 from cardsbot.game import Game
@@ -26,19 +26,26 @@ def bots_digest() -> str:
     return cache.source_digest("agents", "game", "rsa", "solvers")
 
 
-def tables(game: Game, recipe: Recipe, kind: type, make: Callable[[Any, Any], Any]) -> Any:
-    """Return `make(game, recipe)`, a named tuple of arrays of some kind, computing it only once.
+def tables(game: Game, params: Params, kind: type, make: Callable[..., Any], *inputs: Any) -> Any:
+    """Return `make(game, params, *inputs)`, computing it only once.
 
-    It is kept under the game's fingerprint, the recipe, and the loaded code of `make`, of the game
-    and of all that they call.
+    It is kept under the game's fingerprint, the parameters, the values of the inputs, and the
+    loaded code of `make`, of the game and of all that they call.
+
+    Args:
+        game: The game.
+        params: The bot's parameters.
+        kind: The class of the result, a named tuple of arrays.
+        make: The function that computes it.
+        inputs: Whatever else it depends on, such as what a user's methods returned.
     """
-    code: tuple[Any, ...] = make, kind, type(game), type(recipe)
-    name = cache.digest(_first_fingerprint(*code), game.fingerprint, recipe)
+    code: tuple[Any, ...] = make, kind, type(game), type(params)
+    data = game.fingerprint, params, fingerprint(*inputs)
+    name = cache.digest(_first_fingerprint(*code), *data)
     found = _in_memory.pop(name, None) or (_lent[-1].get(name) if _lent else None)
     if found is None:
-        key = cache.digest(fingerprint(*code), game.fingerprint, recipe, _LIBRARIES)
-        entry = f"policies/{recipe.name}-{key}"
-        found = _load(entry, kind) or _keep(entry, make(game, recipe))
+        entry = f"policies/{params.name}-{cache.digest(fingerprint(*code), *data, _LIBRARIES)}"
+        found = _load(entry, kind) or _keep(entry, make(game, params, *inputs))
     if _lent:
         _lent[-1][name] = found
     _in_memory[name] = found

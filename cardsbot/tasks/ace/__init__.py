@@ -4,12 +4,22 @@ from cardsbot.game.task import Task
 
 SQUARES = Task(
     game="cardsbot.tasks.ace.game:AceGame",
+    bots={
+        "listener": "cardsbot.agents.search.planner:ListenerPlanner",
+        "dialog": "cardsbot.agents.search.planner:DialogPlanner",
+        "pragmatic": "cardsbot.agents.search.planner:pragmatic",
+    },
     partner="pragmatic",
 )
 REGIONS = Task(
     game="cardsbot.tasks.ace.game:RegionsGame",
     meanings="naacl2013",
     options={"regions": None},
+    bots={
+        "listener": "cardsbot.agents.pomdp.policy:ListenerPolicy",
+        "dialog": "cardsbot.agents.pomdp.policy:DialogPolicy",
+        "pragmatic": "cardsbot.agents.search.planner:pragmatic",
+    },
     partner="pragmatic",
     controls="cardsbot.tasks.ace.view:RegionControls",
 )

@@ -9,6 +9,7 @@ __all__ = ["CARDS", "RUNS", "SIX", "SUITS", "SixGame"]
 SIX = Task(
     game=SixGame,
     options={"sight": DEFAULT_SIGHT},
+    bots={"listener": "cardsbot.agents.bots:_Six", "dialog": "cardsbot.agents.bots:_Six"},
     partner="dialog",
     narrator="cardsbot.tasks.six.view:SixNarrator",
     controls="cardsbot.tasks.six.view:SixControls",

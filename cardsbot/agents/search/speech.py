@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cardsbot.agents.beliefs import FLOOR
-from cardsbot.agents.routes import Terrain
+from cardsbot.agents.search.routes import DistanceTables
 from cardsbot.game import Game
 
 _LONGEST = 40
@@ -24,12 +24,14 @@ class _Listener:
     the card's with a chance that grows with the odds on it.
     """
 
-    def __init__(self, game: Game, terrain: Terrain, likelihood: np.ndarray, card: int) -> None:
+    def __init__(
+        self, game: Game, tables: DistanceTables, likelihood: np.ndarray, card: int
+    ) -> None:
         part = np.flatnonzero(game.parts == game.parts[card])
         self._stride = 1 + len(part) // _MOST_RIVALS
         part = part[card % self._stride :: self._stride]
         self._evidence = likelihood[:, part] / likelihood[:, [card]]
-        self._away, self._odds = terrain.distances[card, part], np.ones(len(part))
+        self._away, self._odds = tables.distances[card, part], np.ones(len(part))
 
     def hear(self, meaning: int) -> None:
         self._odds = self._after()[meaning]
@@ -46,19 +48,24 @@ class _Listener:
 
 
 def for_a_literal_listener(
-    game: Game, terrain: Terrain, noise: float, cost: float, begun: np.ndarray, allowed: np.ndarray
+    game: Game,
+    tables: DistanceTables,
+    likelihood: np.ndarray,
+    prices: np.ndarray,
+    begun: np.ndarray,
+    allowed: np.ndarray,
 ) -> np.ndarray:
     """Go on with runs: say what saves a literal listener the most turns, while that is over `cost`.
 
     `allowed[m, p]` is whether m may be said of p; nothing else asks for the truth.
     """
-    likelihood, runs = game.likelihood(noise), begun.copy()
+    runs = begun.copy()
     for card, run in enumerate(runs):
-        listener = _Listener(game, terrain, likelihood, card)
+        listener = _Listener(game, tables, likelihood, card)
         for length in range(_LONGEST):
             if run[length] < 0:
-                saved = np.where(allowed[:, card], listener.savings(), 0)
-                if saved.max() <= cost:
+                saved = np.where(allowed[:, card], listener.savings() - prices, 0)
+                if saved.max() <= 0:
                     break
                 run[length] = saved.argmax()
             listener.hear(run[length])
@@ -66,10 +73,10 @@ def for_a_literal_listener(
 
 
 def savings(
-    game: Game, terrain: Terrain, likelihood: np.ndarray, card: int, said: np.ndarray
+    game: Game, tables: DistanceTables, likelihood: np.ndarray, card: int, said: np.ndarray
 ) -> np.ndarray:
     """`[m]` is the turns that one more message would save a literal listener."""
-    listener = _Listener(game, terrain, likelihood, card)
+    listener = _Listener(game, tables, likelihood, card)
     for meaning in said:
         listener.hear(meaning)
     return listener.savings()
