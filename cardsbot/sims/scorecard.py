@@ -1,0 +1,173 @@
+"""The scorecard: how well an agent plays beside partners that it has not met.
+
+An agent plays squares in open talk beside each scripted partner and each built-in bot, in both
+seats, on fixed deals of three boards. The built-in bots play the same games for comparison.
+Whatever would change a score for the same agent (the partners, the boards, the deals) changes
+`VERSION`.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from cardsbot.agents.names import AgentLike, name_of
+from cardsbot.agents.scripted import HELD_OUT, TUNING
+from cardsbot.base import report
+from cardsbot.base.errors import whole_number
+from cardsbot.base.intervals import estimate, wilson
+from cardsbot.base.progress import progress_bar
+from cardsbot.base.version import __version__
+from cardsbot.game import Board
+from cardsbot.game.board import parse_board
+from cardsbot.sims.frames import simulate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+VERSION = 1
+BOTS = ("pragmatic", "dialog", "listener")
+"""The built-in bots that are partners, and rows for comparison."""
+GROUPS = {"held-out": tuple(HELD_OUT), "tuning": tuple(TUNING), "bots": BOTS}
+"""The partners. PragmaticBot's parameters were set beside those of "tuning"."""
+
+_COURTYARD = """
+-------------------
+-     -     -     -
+-     -           -
+--- ---     ---- --
+-     --- ---     -
+- --           -- -
+- -   --- ---   - -
+-     -     -     -
+- -   -     -   - -
+- --  -------  -- -
+-                 -
+---- ---- ---- ----
+-     -     -     -
+-     -     -     -
+-------------------
+"""
+BOARDS: dict[str, str | Board] = {
+    "standard": "standard",
+    "2d": "2d",
+    "courtyard": parse_board(_COURTYARD),
+}
+"""No parameter of PragmaticBot's conversation was tuned on these."""
+_FIRST_SEED = 1000 * VERSION
+_MOST_GAMES = 100_000
+
+Scorecard = dict[str, Any]
+
+
+def evaluate(
+    agent: AgentLike, games: int = 20, *, compare: Sequence[str] = BOTS, jobs: int | str = 1
+) -> Scorecard:
+    """Play an agent, and some bots for comparison, beside every partner.
+
+    Args:
+        agent: Anything that `make_agent` takes.
+        games: The deals for each partner and board. Each is played from both seats.
+        compare: The names of the agents that play the same games.
+        jobs: How many processes play, or "all".
+
+    Returns:
+        What `cardsbot evaluate --json` prints. `rows` has a record for each agent and each slice of
+        the games: `by` is "all", "group", "partner", "board" or "seat", and `slice` names which.
+        A record has `games`, `won`, `moves` (a lost game counts as the limit), `messages` (both
+        players' texts in a game), and `difference` (its moves less the first agent's on the same
+        games). Each figure has its 95% `_interval`, with a deal's two games taken as one sample.
+
+    Raises:
+        InputError: If an agent cannot be made, fails, or `games` is out of range.
+    """
+    import pandas as pd
+
+    games = whole_number("the number of games", games, 2, _MOST_GAMES)
+    agents = {name_of(agent): agent}
+    agents |= {name_of(each): each for each in compare if name_of(each) not in agents}
+    partners = [(group, partner) for group, names in GROUPS.items() for partner in names]
+    cells = [(board, *partner) for board in BOARDS for partner in partners]
+    tables = []
+    with progress_bar(f"Playing {2 * games * len(cells) * len(agents):,} games") as show:
+        for number, (board, group, partner) in enumerate(cells):
+            for seat in range(2):
+                pairs = [(partner, each) if seat else (each, partner) for each in agents.values()]
+                seed = _FIRST_SEED + number
+                table = simulate(
+                    pairs, "squares", games, seed, board=BOARDS[board], talk="open", jobs=jobs
+                )
+                table["agent"] = [name for name in agents for _ in range(games)]
+                table["deal"] = table["game"] + games * number
+                labels = {"board": board, "group": group, "partner": partner, "seat": str(seat)}
+                tables.append(table.assign(all="all", **labels))
+            show((number + 1) / len(cells), f"{board}, {partner}")
+    return {
+        "scorecard": VERSION,
+        "cardsbot": __version__,
+        "agents": list(agents),
+        "deals": games,
+        "rows": _summarise(pd.concat(tables, ignore_index=True)),
+    }
+
+
+def _summarise(games: "pd.DataFrame") -> list[dict[str, Any]]:
+    rows = []
+    for by in ("all", "group", "partner", "board", "seat"):
+        for name, part in games.groupby(by, sort=False):
+            first = None
+            for agent, own in part.groupby("agent", sort=False):
+                won, moves = float(own["won"].mean()), own["moves"].to_numpy(float)
+                first = moves if first is None else first
+                row = {"agent": agent, "by": by, "slice": name, "games": len(own), "won": won}
+                row["won_interval"] = wilson(won, own["deal"].nunique())
+                figures = {"moves": moves, "messages": own["messages"], "difference": moves - first}
+                for figure, values in figures.items():
+                    row[figure], row[f"{figure}_interval"], _ = estimate(values, own["deal"])
+                rows.append(row)
+    return rows
+
+
+def rows_by(scorecard: Scorecard, by: str) -> dict[str, dict[str, dict[str, Any]]]:
+    """Return a scorecard's records of one kind of slice, by the slice's name and then by agent."""
+    slices: dict[str, dict[str, dict[str, Any]]] = {}
+    for row in scorecard["rows"]:
+        if row["by"] == by:
+            slices.setdefault(row["slice"], {})[row["agent"]] = row
+    return slices
+
+
+def format_scorecard(scorecard: Scorecard) -> str:
+    """Return a scorecard as the text that `cardsbot evaluate` prints."""
+
+    def cell(row: dict[str, Any], figure: str, form: str = ".1f") -> str:
+        return report.plus_minus(row[figure], row[f"{figure}_interval"], form)
+
+    agents, overall = scorecard["agents"], list(rows_by(scorecard, "all")["all"].values())
+    summary = [
+        ["agent", *agents],
+        ["won %", *(report.percentage(row["won"], row["won_interval"]) for row in overall)],
+        ["moves", *(cell(row, "moves") for row in overall)],
+        ["difference", "", *(cell(row, "difference", "+.1f") for row in overall[1:])],
+        ["messages", *(cell(row, "messages") for row in overall)],
+    ]
+    labels = {"group": "{} partners", "board": "board {}", "seat": "seat {}", "partner": "{}"}
+    slices = {
+        label.format(name).replace("bots partners", "built-in partners"): rows
+        for by, label in labels.items()
+        for name, rows in rows_by(scorecard, by).items()
+    }
+    detail = [["moves", *slices]]
+    detail += [
+        [agent, *(cell(rows[agent], "moves") for rows in slices.values())] for agent in agents
+    ]
+    heading = (
+        f"Scorecard {scorecard['scorecard']} (cardsbot {scorecard['cardsbot']}): squares in open "
+        f"talk, {overall[0]['games']:,} games an agent."
+    )
+    key = [
+        f"Each partner and board has {scorecard['deals']} deals, played from both seats. "
+        "Intervals are 95%. A lost game counts as the limit on moves. The difference is from the "
+        "first row, on the same games. Messages are both players' texts in a game.",
+        "PragmaticBot's parameters were set beside the tuning partners, on other boards.",
+    ]
+    parts = report.prose([heading]), report.wrapped(summary), report.wrapped(detail)
+    return "\n\n".join([*parts, report.prose(key)])
