@@ -32,11 +32,13 @@ def test_the_alpha_format(write, tmp_path):
     assert (tmp_path / "ours.alpha").read_text() == text
 
 
-def test_format_1_opens(tmp_path):
+def test_format_1_opens(keys, tmp_path):
     stored = {"shapes": [[2, 1], [1, 2]], "states": [2, 0, 1], "actions": [0, 1, 2], "floor": -9.0}
     np.savez(tmp_path / "old.npz", format=1, vectors=[1.0, 2.0, 3.0, 4.0], **stored)
     policy = load_policy(tmp_path / "old.npz")
     assert [(policy.action(b), policy.value(b)) for b in np.eye(3)] == [(2, 3), (2, 4), (1, 2)]
+    released = load_policy(Path(__file__).parent / "data" / "keys_policy_format_1.npz")
+    assert released.value(keys[0].start) == pytest.approx(-4.27479, abs=1e-3)
     np.savez(tmp_path / "new.npz", format=2)
     with pytest.raises(InputError, match="format 2 is newer"):
         load_policy(tmp_path / "new.npz")

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from cardsbot.base.errors import InputError
 from cardsbot.solvers.model import Model
-from cardsbot.solvers.pomdp_file import entries, read_pomdp, source, tables, write_pomdp
+from cardsbot.solvers.pomdp_file import read_pomdp, scanner, source, tables, write_pomdp
 
 SHARED = Path(__file__).parents[2] / "shared" / "pomdp"
 SEEDED = settings(max_examples=200, derandomize=True, database=None, deadline=None)
@@ -296,7 +296,7 @@ def test_limits_on_the_text(read, monkeypatch):
     monkeypatch.setattr(source, "MAX_BYTES", 1000)
     with pytest.raises(InputError, match="too large; the limit is 1,000 bytes"):
         read(gzip.compress(b" " * 10**6), "m.gz")
-    monkeypatch.setattr(entries, "MAX_ENTRIES", 10)
+    monkeypatch.setattr(scanner, "MAX_ENTRIES", 10)
     with pytest.raises(InputError, match="rows and numbers are set; the limit is 10"):
         read(PUMP)
 

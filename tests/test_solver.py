@@ -30,6 +30,16 @@ def tiger(discount=0.95, **changes):
     return Model(discount=discount, **{**parts, **changes})
 
 
+def weather(scale=1, offset=0, discount=0.9, trap=None):
+    """Worth 6.4857417 as it is, by value iteration on a grid of beliefs."""
+    even = np.full((2, 2), 0.5)
+    rewards = np.array([[-0.5, -0.5], [6, -20], [-3, 2]]) * scale + offset
+    if trap is not None:
+        rewards = np.vstack([rewards, [trap, trap]])
+    others = [even] * (len(rewards) - 1)
+    return Model([np.eye(2), *others], [[[0.9, 0.1], [0.2, 0.8]], *others], rewards, discount)
+
+
 def tiger_value(discount):
     """Dynamic programming on the difference between the growls heard on the two sides."""
     left = 1 / (1 + (0.15 / 0.85) ** np.arange(-20, 21))
@@ -42,7 +52,7 @@ def tiger_value(discount):
 
 
 def random_model(seed, discount):
-    """Sparse enough that blocks, repeated actions and impossible observations all turn up."""
+    """Sparse enough that observed states, repeated actions and impossible observations turn up."""
     rng = np.random.default_rng(seed)
     states, actions, signs = rng.integers(1, [8, 4, 4])
 
@@ -88,6 +98,39 @@ def test_each_method_listens_until_one_side_is_two_growls_ahead(method):
         actions.append(model.action_names[solution.policy.action(belief)])
     assert actions == ["listen", "listen", "listen", "open-right"]
     assert solution.lower == pytest.approx(tiger_value(0.95), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("scale", "offset", "trap"),
+    [
+        (1, 0, None),
+        (1e-6, 0, None),
+        (1e-15, 0, None),
+        (1e14, 0, None),
+        (1e-6, 1, None),
+        (1e-6, 0, -5),
+    ],
+)
+def test_the_default_precision_follows_the_rewards(scale, offset, trap):
+    solution = solve(weather(scale, offset, trap=trap), effort=1)
+    assert solution.converged
+    for bound in (solution.lower, solution.upper):
+        assert (bound - 10 * offset) / scale == pytest.approx(6.4857417, abs=4e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "method", "lower", "upper"),
+    [
+        ("waiter", "trials", 35.88121811550961, 188.99999999999983),
+        ("waiter", "perseus", 35.718180033749995, 188.99999999999983),
+        ("pump", "tandem", 73.18726805538367, 73.31405062958956),
+    ],
+)
+def test_a_fixed_effort_gives_the_recorded_bounds(name, method, lower, upper):
+    solution = solve(
+        read_pomdp(EXAMPLES / f"{name}.pomdp"), method, precision=0, effort=0.03, seed=1
+    )
+    assert (solution.lower, solution.upper) == pytest.approx((lower, upper), rel=1e-12)
 
 
 def test_qmdp_has_the_textbook_vectors():
@@ -235,7 +278,7 @@ def test_a_bad_model_is_refused_by_name(changes, cause):
         tiger(**changes)
 
 
-def test_bad_advice_is_refused():
+def test_a_bad_guide_or_evidence_is_refused():
     with pytest.raises(InputError, match="evidence needs"):
         solve(tiger(), evidence=[[0.5, 0.5, 0.5]])
     with pytest.raises(InputError, match="a guide needs"):

@@ -161,6 +161,43 @@ def as_belief(belief: ArrayLike, states: int, what: str = "a belief") -> np.ndar
     return array / total
 
 
+def update_belief(
+    model: Model, belief: ArrayLike, action: int | str, observation: int | str
+) -> np.ndarray:
+    """Update a belief by Bayes' rule.
+
+    Args:
+        model: The POMDP.
+        belief: `[s]` is the probability of state s.
+        action, observation: What was done and then observed, each a name or a number.
+
+    Returns:
+        The new belief, as a new array.
+
+    Raises:
+        InputError: If the belief rules the observation out, or an argument does not fit the model.
+    """
+    taken = _number("action", action, model.action_names)
+    seen = _number("observation", observation, model.observation_names)
+    predicted = as_belief(belief, model.n_states) @ model.transitions[taken]
+    joint = predicted * model.observations[taken][:, [seen]].toarray()[:, 0]
+    if not joint.any():
+        raise InputError(
+            f"observation {model.observation_names[seen]} cannot follow action "
+            f"{model.action_names[taken]} from this belief; check the belief and the model"
+        )
+    return joint / joint.sum()
+
+
+def _number(kind: str, given: int | str, names: Sequence[str]) -> int:
+    if not isinstance(given, str):
+        return whole_number(f"the {kind}", given, 0, len(names) - 1)
+    if given not in names:
+        listed = ", ".join([*names[:20], "..."] if len(names) > 20 else names)
+        raise InputError(f"unknown {kind} {given!r}; choose from {listed}")
+    return names.index(given)
+
+
 def _numbers(what: str, values: Any) -> np.ndarray:
     try:
         dense = values.toarray() if sparse.issparse(values) else values

@@ -4,16 +4,24 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from cardsbot.base.errors import whole_number
+from cardsbot.base.intervals import t_margin
 from cardsbot.base.jit import as_int, kernel
-from cardsbot.base.streams import stream_key
-from cardsbot.solvers.layout import Arranged, Layout, expect, predict
+from cardsbot.solvers.alpha_vectors import AlphaTable, best_slot, make_table
 from cardsbot.solvers.model import Model
+from cardsbot.solvers.momdp import (
+    CompiledModel,
+    Momdp,
+    Workspace,
+    dot,
+    draw_index,
+    draw_step,
+    make_workspace,
+    predict,
+)
 from cardsbot.solvers.policy import Policy
-from cardsbot.solvers.table import Scan, Table, best, make_scan, make_table
-from cardsbot.solvers.trail import BLOCK, Trail, belief, extend, make_trail, pick, sample
+from cardsbot.solvers.trials import Trajectory, append, belief_at, make_trajectory
 
 _TAIL = 1e-6
 """An episode ends when the discount has fallen to this."""
@@ -35,35 +43,32 @@ def evaluate(model: Model, policy: Policy, episodes: int = 1000, seed: int = 0) 
     """
     policy.check_fits(model)
     episodes = whole_number("the number of episodes", episodes, 2, 10**8)
-    stream = np.array([stream_key(whole_number("the seed", seed, 0), "evaluate"), 0])
-    arranged = Arranged(model)
-    groups = (policy.restricted(arranged.states_of(x)) for x in range(len(arranged.sizes)))
-    table = make_table((g.vectors, arranged.choice[x, g.actions]) for x, g in enumerate(groups))
-    trail = make_trail(arranged, 2, 0)
-    scan = make_scan(trail.widest)
+    compiled = CompiledModel(model)
+    ws = make_workspace(compiled, whole_number("the seed", seed, 0), "evaluate", np.zeros(1, bool))
+    groups = (policy.restricted(compiled.states_of(x)) for x in range(len(compiled.sizes)))
+    table = make_table((g.vectors, compiled.action_in[x, g.actions]) for x, g in enumerate(groups))
+    path = make_trajectory(compiled, 2, 0)
     steps = math.ceil(math.log(_TAIL, model.discount)) if model.discount else 1
-    returns = np.array(
-        [_play(arranged.layout, table, trail, steps, stream, scan) for _ in range(episodes)]
-    )
+    returns = np.array([_play(compiled.momdp, table, path, steps, ws) for _ in range(episodes)])
     mean = float(returns.mean()) * (-1 if model.costs else 1)
     tail = model.discount**steps * np.abs(model.rewards).max() / (1 - model.discount)
-    spread = float(stdtrit(episodes - 1, 0.975) * returns.std(ddof=1) / episodes**0.5 + tail)
+    spread = t_margin(returns.std(ddof=1) / episodes**0.5, episodes) + float(tail)
     return Estimate(mean, mean - spread, mean + spread)
 
 
 @kernel
-def _play(
-    model: Layout, table: Table, trail: Trail, steps: int, stream: np.ndarray, scan: Scan
-) -> float:
-    at, p = belief(trail, 0)
-    state, block = as_int(at[pick(p, stream)]), trail.marks[0, BLOCK]
+def _play(m: Momdp, table: AlphaTable, path: Trajectory, steps: int, ws: Workspace) -> float:
+    """Return one episode's discounted sum of the rewards expected under its beliefs."""
+    states, probs = belief_at(path, as_int(0))
+    y, x = as_int(states[draw_index(probs, ws.stream)]), path.x[0]
     earned, weight = 0.0, 1.0
     for _ in range(steps):
-        choice = table.labels[best(table, block, at, p, 0.0, scan)]
-        earned += weight * expect(model, model.rewards, choice, at, p)
-        outcome, state = sample(model, choice, state, stream)
-        predict(model, choice, at, p, trail.ahead)
-        if not extend(model, trail, 1, outcome):
+        action = table.labels[best_slot(table, x, states, probs, 0.0, ws.scratch)]
+        earned += weight * dot(m.rewards, m.first_row[action], states, probs)
+        obs, y = draw_step(m, action, y, ws.stream)
+        predict(m, action, states, probs, path.predicted)
+        if not append(m, path, as_int(1), obs):
             break
-        (at, p), block, weight = belief(trail, 1), model.target[outcome], weight * model.discount
+        states, probs = belief_at(path, as_int(1))
+        x, weight = m.target[obs], weight * m.discount
     return earned

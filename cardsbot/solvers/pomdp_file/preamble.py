@@ -9,11 +9,10 @@ import numpy as np
 
 from cardsbot.base.errors import InputError
 from cardsbot.solvers.model import MAX_DISCOUNT, MAX_STATES, as_belief, check_discount, check_size
-from cardsbot.solvers.pomdp_file import scanner
-from cardsbot.solvers.pomdp_file.scanner import STATES
 from cardsbot.solvers.pomdp_file.source import Source, quote
 
 KINDS = ("action", "state", "observation")
+ACTIONS, STATES, OBSERVATIONS = range(3)
 HEADINGS = ("discount", "values", "states", "actions", "observations", "start")
 TABLES = ("t", "o", "r")
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -52,16 +51,16 @@ class Preamble:
         self.start = self._start()
         self.discount = self._discount(discount)
 
-    def name_table(self) -> np.ndarray:
-        """Return the scanner's hash table of the names."""
-        count = sum(len(names) for names in self.names if names)
-        table = np.full((2 << count.bit_length(), 4), scanner.UNKNOWN, np.int32)
-        for kind, names in enumerate(self.names):
-            positions = self._sections[KINDS[kind] + "s"].positions
-            for index, (name, start) in enumerate(zip(names or (), positions, strict=False)):
-                end = start + len(name.encode())
-                scanner.declare(self._source.array, start, end, table, kind, index)
-        return table
+    def name_spans(self) -> np.ndarray:
+        """Return a row for each declared name: its index, its kind, and its first and end bytes."""
+        spans = [
+            (index, kind, start, start + len(name.encode()))
+            for kind, names in enumerate(self.names)
+            for index, (name, start) in enumerate(
+                zip(names or (), self._sections[KINDS[kind] + "s"].positions, strict=False)
+            )
+        ]
+        return np.array(spans, np.int32).reshape(-1, 4)
 
     @contextmanager
     def _at(self, position: int) -> Iterator[None]:
@@ -73,7 +72,7 @@ class Preamble:
 
     def _split(self) -> int:
         """Sort the words into sections. Only a colon makes a word a heading."""
-        words = scanner.words(self._source, 0)
+        words = self._source.words(0)
         word, position = next(words)
         if not word:
             raise self._source.error(
@@ -115,7 +114,7 @@ class Preamble:
         """Set the size of a kind, and return its names if it has any."""
         heading = KINDS[kind] + "s"
         if (section := self._sections.get(heading)) is None:
-            hint = " (an MDP, which has none, is not read)" if kind == scanner.OBSERVATIONS else ""
+            hint = " (an MDP, which has none, is not read)" if kind == OBSERVATIONS else ""
             raise self._source.error(
                 f"no '{heading}:' line; give their number or names before any T, O or R{hint}",
                 min(self.end, len(self._source.text) - 1),

@@ -4,20 +4,28 @@ A rule gives one value to the cells of one table that match its indices. A row o
 a rule that clears the row, and a rule for each number but 0. Rule 0 sets nothing, and is worth 0.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from cardsbot.base.jit import helper, kernel
-from cardsbot.solvers.pomdp_file.source import Source
+from cardsbot.base.errors import InputError
+from cardsbot.base.jit import as_int, helper, kernel
+from cardsbot.solvers.model import MAX_ENTRIES, MAX_REWARD, ROUNDING
+from cardsbot.solvers.pomdp_file.preamble import (
+    ACTIONS,
+    HEADINGS,
+    NUMBER,
+    OBSERVATIONS,
+    STATES,
+    TABLES,
+    Preamble,
+    unknown,
+)
+from cardsbot.solvers.pomdp_file.source import Source, quote
 
 T, O, R = range(3)  # noqa: E741
 TABLE, ACTION, STATE, COLUMN, OBSERVATION, POSITION = range(6)
 """The fields of a rule. COLUMN is the next state in T and R, and the observation in O."""
 ALL, IDENTITY, RESET, UNKNOWN = -1, -2, -3, -4
 """What stands in place of an index. IDENTITY and RESET are columns that set a whole row."""
-ACTIONS, STATES, OBSERVATIONS = range(3)
-"""The kinds of thing that have names."""
 DONE, BAD_ENTRY, BAD_INDEX, BAD_SHAPE, BAD_NUMBER = range(5)
 """How a scan ends."""
 
@@ -28,6 +36,73 @@ _T, _O, _R, _UNIFORM, _IDENTITY, _RESET = (
 )
 _POWERS = np.array([float(10**power) for power in range(23)])
 _EXACT = 2**53
+_FORMS = (
+    "'T: a : s : next' and a number, 'T: a : s' and a row, uniform or reset, "
+    "or 'T: a' and a matrix, uniform or identity",
+    "'O: a : next : z' and a number, 'O: a : next' and a row or uniform, "
+    "or 'O: a' and a matrix, uniform or (if square) identity",
+    "'R: a : s : next : z' and a number, 'R: a : s : next' and a row, or 'R: a : s' and a matrix",
+)
+
+
+def read_rules(source: Source, preamble: Preamble) -> tuple[np.ndarray, np.ndarray]:
+    """Return the file's rules, in order, as an array of fields x rules, and their values."""
+    sizes, spans = np.array(preamble.sizes, np.int64), preamble.name_spans()
+    names = np.full((2 << len(spans).bit_length(), 4), UNKNOWN, np.int32)
+    _hash_names(source.array, spans, names)
+    hard = np.empty(len(source.text) + 1, np.uint8)
+    rule, report = np.zeros(POSITION + 1, np.int32), np.zeros(7, np.int64)
+    room, count = 0, len(source.text) // 16 + 1
+    while count > room:  # A second pass is needed only if the guess was too low.
+        room = count
+        rules, values = np.zeros((len(rule), room), np.int32), np.zeros(room)
+        fault = _scan(source.array, preamble.end, sizes, names, rules, values, hard, rule, report)
+        if fault != DONE:
+            raise _explain(source, preamble, fault, rule[TABLE], report)
+        count, spilled = report[:2].tolist()
+        if count > MAX_ENTRIES:
+            raise source.error(f"{count:,} rows and numbers are set; the limit is {MAX_ENTRIES:,}")
+    rules, values = rules[:, :count], values[:count]
+    rules[TABLE, 0] = -1
+    if spilled:
+        values[np.isnan(values)] = np.fromstring(hard[:spilled].tobytes(), sep=" ")
+    _check_range(source, rules, values)
+    return rules, values
+
+
+def _check_range(source: Source, rules: np.ndarray, values: np.ndarray) -> None:
+    reward = rules[TABLE] == R
+    bad = np.where(reward, abs(values) > MAX_REWARD, (values < 0) | (values > 1 + ROUNDING))
+    if bad.any():
+        word, position = next(source.words(int(rules[POSITION, bad.argmax()])))
+        wanted = "probabilities must be from 0 to 1"
+        if reward[bad.argmax()]:
+            wanted = f"rewards must be of size {MAX_REWARD:g} or less"
+        raise source.error(f"{quote(word)} is out of range; {wanted}", position)
+
+
+def _explain(
+    source: Source, preamble: Preamble, fault: int, table: int, report: np.ndarray
+) -> InputError:
+    entry, position, kind, found, needed = report[2:].tolist()
+    word, _ = next(source.words(position))
+    letter = TABLES[table].upper()
+    if fault == BAD_INDEX:
+        message = unknown(word, kind, preamble.sizes[kind])
+    elif fault == BAD_SHAPE:
+        message = f"{quote(word)} does not fit here; write {_FORMS[table]}"
+    elif fault == BAD_NUMBER and word.lower() in ("", *TABLES, *HEADINGS):
+        message = f"too few numbers: this {letter} entry has {found:,}; it needs {needed:,}"
+        position = entry
+    elif fault == BAD_NUMBER:
+        message = f"{quote(word)} is no number; write a finite one, like 0.85 or -1e2"
+    elif NUMBER.fullmatch(word):
+        message = f"too many numbers, from {quote(word)} on; this {letter} entry needs {needed:,}"
+    elif word.lower() in HEADINGS:
+        message = f"{quote(word)} comes too late; put it before the first T, O or R entry"
+    else:
+        message = f"unexpected {quote(word)}; begin with 'T:', 'O:' or 'R:', or # for a comment"
+    return source.error(message, position if word else entry)
 
 
 @helper
@@ -113,28 +188,12 @@ def _slot(text: np.ndarray, start: int, end: int, names: np.ndarray, kind: int) 
 
 
 @kernel
-def declare(
-    text: np.ndarray, start: int, end: int, names: np.ndarray, kind: int, index: int
-) -> None:
-    """Enter a name in the hash table, as a row of its index, kind, start and end."""
-    slot = _slot(text, start, end, names, kind)
-    names[slot, 0], names[slot, 1], names[slot, 2], names[slot, 3] = index, kind, start, end
-
-
-@kernel
-def _split(text: np.ndarray, end: int, spans: np.ndarray) -> None:
-    for word in range(len(spans)):
-        start, end = _word(text, end)
-        spans[word, 0], spans[word, 1] = start, end
-
-
-def words(source: Source, end: int) -> Iterator[tuple[str, int]]:
-    """Yield each word from byte `end` on with its position, and then empty words for ever."""
-    spans = np.empty((256, 2), np.int64)
-    while True:
-        _split(source.array, end, spans)
-        end = int(spans[-1, 1])
-        yield from ((source.text[start:stop].decode(), start) for start, stop in spans.tolist())
+def _hash_names(text: np.ndarray, spans: np.ndarray, names: np.ndarray) -> None:
+    """Enter each row of `Preamble.name_spans` in the hash table."""
+    for i in range(len(spans)):
+        slot = _slot(text, as_int(spans[i, 2]), as_int(spans[i, 3]), names, as_int(spans[i, 1]))
+        for field in range(4):
+            names[slot, field] = spans[i, field]
 
 
 @helper
@@ -147,7 +206,7 @@ def _add(rules: np.ndarray, values: np.ndarray, count: int, rule: np.ndarray, va
 
 
 @kernel
-def scan(
+def _scan(
     text: np.ndarray,
     position: int,
     sizes: np.ndarray,
@@ -165,7 +224,7 @@ def scan(
     of rules, the bytes in `hard`, the positions of the last entry and the last word, the kind of
     the last index, and how many numbers that entry has and needs.
     """
-    count, spilled, entry, kind, found, needed, fault = 1, 0, 0, 0, 0, 0, DONE
+    count, spilled, entry, kind, found, needed, fault = as_int(1), 0, 0, 0, 0, 0, DONE
     start, end = _word(text, position)
     while start < end and fault == DONE:
         letter = _keyword(text, start, end)

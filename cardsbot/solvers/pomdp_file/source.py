@@ -1,7 +1,9 @@
 """A file's text, and errors that point into it."""
 
 import gzip
+import re
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from cardsbot.base.files import FilePath
 
 MAX_BYTES = 1_000_000_000
 """The most text in a file, once unpacked."""
+_WORD = re.compile(rb"#[^\n]*|(:|[^\0- :#]+)")
 
 
 def is_gzip(path: FilePath) -> bool:
@@ -44,6 +47,14 @@ class Source:
                 position,
             )
         self.array = np.frombuffer(self.text, np.uint8)
+
+    def words(self, position: int) -> Iterator[tuple[str, int]]:
+        """Yield each word or colon from a byte on, with its position; then empty words for ever."""
+        for match in _WORD.finditer(self.text, position):
+            if match[1]:
+                yield match[1].decode(), match.start()
+        while True:
+            yield "", len(self.text)
 
     def begins_line(self, position: int) -> bool:
         """Tell whether only blanks come before a byte on its line."""

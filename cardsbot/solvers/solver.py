@@ -1,0 +1,408 @@
+"""The anytime solver: its methods, and the loop that runs one until it is time to stop.
+
+A method works in rounds. After each it has true bounds on V*(b0), the optimal value of the start
+belief, and a policy that earns the lower one.
+
+    method    lower bound (`lower_bound`, `trials`)         upper bound
+    tandem    trials, and replays of the upper bound's      `upper_bound`, on a second thread
+    trials    trials                                        QMDP (`value_iteration`)
+    perseus   Perseus                                       QMDP
+    qmdp      the least possible value                      QMDP
+
+A round is a fixed amount of counted work, not of time, so a seed gives the same rounds on any
+machine, with one thread or two.
+"""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core import event
+from numpy.typing import ArrayLike
+
+from cardsbot.base.errors import one_of, real_number, whole_number
+from cardsbot.solvers.backup import AlphaSet
+from cardsbot.solvers.lower_bound import LowerBound
+from cardsbot.solvers.model import Model
+from cardsbot.solvers.momdp import CompiledModel, Workspace, make_workspace
+from cardsbot.solvers.policy import Group, Policy
+from cardsbot.solvers.trials import (
+    Exploration,
+    Guide,
+    PerseusStages,
+    make_exploration,
+    make_trajectory,
+    run_trials,
+)
+from cardsbot.solvers.upper_bound import UpperBound
+from cardsbot.solvers.value_iteration import fast_informed, fast_informed_work, qmdp
+
+_WORK_PER_EFFORT = 10**9
+_REPORT_EVERY = 0.1
+_LONGEST_SWEEP = 2e8
+"""The fast informed bound is skipped if one sweep, which cannot be stopped, is more work."""
+_MOST_NUMBERS = 100_000_000
+"""Alpha vectors may hold this many numbers, beyond the first ones. That is about 1.5 GB."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The state of a solve.
+
+    Attributes:
+        lower, upper: Bounds on the optimal value of the start belief; for a model of costs, on
+            its optimal cost.
+        seconds: The time taken, without compiling.
+        effort: The work done, in units of about a second.
+        vectors: The number of alpha vectors in use.
+    """
+
+    lower: float
+    upper: float
+    seconds: float
+    effort: float
+    vectors: int
+
+
+@dataclass(frozen=True)
+class Solution(Progress):
+    """The result of a solve, with the fields of `Progress`.
+
+    Attributes:
+        policy: It earns at least `lower`; for a model of costs, it costs at most `upper`.
+        converged: Whether the bounds are within the precision.
+        stopped: Why solving ended: "precision", "time", "effort", "interrupt", "memory", or
+            "settled" when a method that does not close its bounds has nothing more to add.
+    """
+
+    policy: Policy
+    converged: bool
+    stopped: str
+
+
+def solve(
+    model: Model,
+    method: str = "tandem",
+    *,
+    time: float | None = 60,
+    precision: float | None = None,
+    effort: float | None = None,
+    seed: int = 0,
+    threads: int = 2,
+    evidence: ArrayLike | None = None,
+    guide: Guide | None = None,
+    progress: Callable[[Progress], object] | None = None,
+) -> Solution:
+    """Solve a POMDP. Ctrl-C stops it early, with its best policy so far.
+
+    Args:
+        model: The POMDP.
+        method: "tandem", "trials", "perseus" or "qmdp".
+        time: Stop after this many seconds, not counting compiling.
+        precision: Stop when the bounds are this close. By default that is 0.001, times the size
+            of the rewards or of the value if either is below 1.
+        effort: Stop after this much counted work. One unit takes about a second.
+        seed: With the model and the method it fixes the result, unless the clock cuts it short.
+        threads: 1 or 2. The result is the same.
+        evidence: `[k, s]` is the chance, on a step, of evidence of kind k that is not in the
+            model. The policy then also covers the beliefs that such evidence leads to.
+        guide: A policy for a simpler model, which most trials follow.
+        progress: Called about ten times a second.
+
+    Returns:
+        The bounds, and a policy that earns the lower one.
+
+    Raises:
+        InputError: If an argument is out of range, or the model is past a limit of size.
+    """
+    method = one_of("method", method, METHODS)
+    limit = math.inf if time is None else real_number("the time", time, above=0)
+    most_effort = math.inf if effort is None else real_number("the effort", effort, above=0)
+    if precision is not None:
+        precision = real_number("the precision", precision, least=0)
+    seed, threads = whole_number("the seed", seed, 0), whole_number("threads", threads, 1, 2)
+
+    clock, stop, reason = _Clock(), np.zeros(1, bool), "time"
+    latest: Progress | None = None
+
+    def state_of(solver: Qmdp) -> Progress:
+        low, high = solver.lower, max(solver.lower, solver.upper)  # They may cross by rounding.
+        low, high = (0.0 - high, 0.0 - low) if model.costs else (low, high)
+        return Progress(low, high, clock.seconds(), solver.work / _WORK_PER_EFFORT, solver.vectors)
+
+    def run() -> Solution:
+        nonlocal latest
+        compiled, unit = CompiledModel(model), _reward_unit(model)
+        explore = make_exploration(compiled, evidence, guide)
+        second_thread = pool if threads > 1 else None
+        solver = METHODS[method](
+            _Settings(compiled, explore, seed, most_effort * _WORK_PER_EFFORT, stop, second_thread)
+        )
+        while True:
+            latest = state_of(solver)
+            wanted = _default_precision(unit, latest) if precision is None else precision
+            converged = latest.upper - latest.lower <= wanted
+            if converged or solver.ended or stop[0] or latest.effort >= most_effort:
+                break
+            solver.round(min(100_000 + solver.work // 30, 30_000_000))
+        policy = solver.policy()
+        stopped = "precision" if converged else solver.ended or (reason if stop[0] else "effort")
+        end = vars(state_of(solver)) | {"vectors": policy.n_vectors}
+        return Solution(**end, policy=policy, converged=converged, stopped=stopped)
+
+    # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
+    with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
+        try:
+            running = pool.submit(run)
+            while not running.done():
+                try:
+                    stop[0] |= (left := limit - clock.seconds()) <= 0
+                    pause = _REPORT_EVERY if stop[0] else min(left, _REPORT_EVERY)
+                    if not wait([running], pause).done and progress and latest:
+                        progress(latest)
+                except KeyboardInterrupt:
+                    reason, stop[0] = "interrupt", True
+        finally:
+            stop[0] = True
+    solution = running.result()
+    return replace(solution, stopped=reason) if reason == "interrupt" else solution
+
+
+def _reward_unit(model: Model) -> float:
+    """Return 1 for rewards of ordinary size, and otherwise a number in proportion to them.
+
+    Their size is the median absolute deviation of the distinct rewards, which neither a constant
+    added to all nor a few huge penalties change.
+    """
+    distinct = np.unique(model.rewards)
+    size = float(np.median(abs(distinct - np.median(distinct)))) or 1.0
+    return min(size, max(1.0, size / 1e4))
+
+
+def _default_precision(unit: float, now: Progress) -> float:
+    """Return 0.001 reward units, or less where the value itself is less than one unit."""
+    value = max(abs(now.lower), abs(now.upper), 1e-6 * min(unit, 1.0))
+    return 1e-3 * min(unit, value)
+
+
+class _Clock(event.Listener):
+    """A stopwatch that stands still while Numba compiles or loads a kernel."""
+
+    def __init__(self) -> None:
+        self._began, self._paused_at = perf_counter(), 0.0
+        self._compiling: list[Any] = []
+
+    def on_start(self, started: Any) -> None:
+        if not self._compiling:
+            self._paused_at = perf_counter()
+        self._compiling.append(started)
+
+    def on_end(self, ended: Any) -> None:
+        if len(self._compiling) == 1:
+            self._began += perf_counter() - self._paused_at
+        del self._compiling[-1:]
+
+    def seconds(self) -> float:
+        return (self._paused_at if self._compiling else perf_counter()) - self._began
+
+
+class _Settings(NamedTuple):
+    compiled: CompiledModel
+    explore: Exploration
+    seed: int
+    most_work: float
+    stop: np.ndarray
+    second_thread: Executor | None
+
+
+class Qmdp:
+    """Acts as if the state will be known after one step. The other methods start from its bound.
+
+    Its vectors are not what its policy earns, so its lower bound is only the floor.
+
+    Attributes:
+        lower, upper: The bounds at the start belief.
+        work: The work done so far.
+        ended: Why no more rounds should be run, or "".
+    """
+
+    def __init__(self, settings: _Settings) -> None:
+        compiled = self._compiled = settings.compiled
+        self._stop = settings.stop
+        self._relaxation = qmdp(compiled.momdp)
+        self.lower, self.upper = compiled.floor, np.inf
+        self.work, self.ended = 0, ""
+        self._upper_q = np.full_like(compiled.momdp.rewards, compiled.ceiling)
+        self._iterate_relaxation(1e-9 * compiled.span, max(10**8, 60 * self._relaxation.work))
+
+    @property
+    def vectors(self) -> int:
+        """How many alpha vectors are in use."""
+        return len(self._compiled.model_action)
+
+    def round(self, work: int) -> None:
+        """Do about so much more work, and bring the bounds up to date."""
+        self.work += work
+        if self._iterate_relaxation(1e-9 * self._compiled.span, work):
+            self.ended = "settled"
+
+    def policy(self) -> Policy:
+        """Return the best policy so far."""
+        compiled, m = self._compiled, self._compiled.momdp
+        vectors = np.split(self._upper_q, m.first_row[m.first_action[1:-1]])
+        actions = np.split(compiled.model_action, m.first_action[1:-1])
+        groups = [
+            Group(compiled.states_of(x), values.reshape(len(own), -1), own)
+            for x, (values, own) in enumerate(zip(vectors, actions, strict=True))
+        ]
+        return Policy(groups, compiled.floor)
+
+    def _iterate_relaxation(self, tolerance: float, work: int) -> bool:
+        """Go on with QMDP or the fast informed bound, and return whether it has converged."""
+        done = self._relaxation.run(tolerance, work, self._stop)
+        self._upper_q = np.minimum(self._upper_q, self._relaxation.upper())
+        m, x, (states, probs) = self._compiled.momdp, self._compiled.start_x, self._compiled.start
+        rows = m.first_row[m.first_action[x] : m.first_action[x + 1]]
+        q_values = (self._upper_q[rows[:, None] + states] * probs).sum(axis=1)
+        self.upper = min(self.upper, float(q_values.max()))
+        return done
+
+
+class Trials(Qmdp):
+    """Backs up along sampled trials. All its work goes to the policy; its upper bound is QMDP's."""
+
+    def __init__(self, settings: _Settings) -> None:
+        super().__init__(settings)
+        compiled, self._explore = settings.compiled, settings.explore
+        self._ws = make_workspace(compiled, settings.seed, "lower", self._stop)
+        budget = max(settings.most_work / 2, 2e7)
+        self._bound = LowerBound(compiled, self._upper_q, budget, self._ws)
+        self.lower = self._bound.value
+        self._path = make_trajectory(compiled, 4096, 2**21)
+        self._replays = np.zeros((0, 2), np.int64)
+        self._most_numbers = self._bound.n_numbers + _MOST_NUMBERS
+        self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)
+        self._ws.work[0] = self._backups = self._last_gain = 0
+        self._evaluation_due = 200 * len(compiled.momdp.transitions.weight)
+        self._gain_share = 0.003
+
+    @property
+    def vectors(self) -> int:
+        return self._bound.n_active
+
+    def round(self, work: int) -> None:
+        self.work += work
+        self._set_tolerances(self._ws)
+        self._back_up()
+        self._maintain()
+        if self._bound.alphas.backups > self._backups:
+            self._backups, self._last_gain = self._bound.alphas.backups, int(self._ws.work[0])
+        elif self.work > 2 * self._last_gain + 10**8:
+            # The gap may be all in the upper bound, so try for smaller gains before giving up.
+            self._gain_share, self._last_gain = self._gain_share / 100, self.work // 2
+            if self._gain_share < 1e-8:
+                self.ended = "settled"
+
+    def policy(self) -> Policy:
+        return self._bound.policy(everywhere=len(self._explore.evidence) > 0)
+
+    def _set_tolerances(self, ws: Workspace) -> None:
+        """Work coarsely while the bounds are far apart, and finely as they close."""
+        gap = max(self.upper - self.lower, 0.0)
+        ws.cutoff = min(0.002, 0.03 * gap / self._value_range)
+        ws.min_gain = self._gain_share * gap * (1 - self._compiled.momdp.discount)
+        ws.trial_gap = 0.02 * gap
+
+    def _back_up(self) -> None:
+        m, alphas, ws = self._compiled.momdp, self._bound.alphas, self._ws
+        owed = self.work - int(ws.work[0])
+        run_trials(m, alphas, self._path, self._replays, self._explore, owed, ws)
+
+    def _maintain(self) -> None:
+        """Prune when the set has grown. Evaluate the policy graph, more often while that helps."""
+        bound, done = self._bound, self._ws.work
+        bound.update_value()
+        if self.work > self._evaluation_due:
+            began, before = int(done[0]), bound.value
+            bound.prune()
+            bound.evaluate_policy_graph(self.work // 30)
+            bound.prune()
+            patience = 4 if bound.value > before else 16
+            self._evaluation_due = int(1.1 * done[0] + patience * (done[0] - began))
+        elif bound.needs_pruning:
+            bound.prune()
+        self._take_lower_bound()
+
+    def _take_lower_bound(self) -> None:
+        self.lower = self._bound.value
+        if self._bound.n_numbers > self._most_numbers:
+            self.ended = "memory"
+
+
+class Perseus(Trials):
+    """Backs up a fixed set of beliefs in randomised stages, which prune as they go."""
+
+    def __init__(self, settings: _Settings) -> None:
+        super().__init__(settings)
+        self._stages = PerseusStages(self._bound, self._explore, settings.seed, self._ws)
+
+    def _back_up(self) -> None:
+        self._stages.run(self.work)
+
+    def _maintain(self) -> None:
+        self._bound.update_value()
+        self._take_lower_bound()
+
+
+class Tandem(Trials):
+    """Runs trials for the lower bound, and beside them improves the upper bound.
+
+    Within a round the upper bound sees the alpha vectors as they were when the round began, so the
+    two can run at once.
+    """
+
+    def __init__(self, settings: _Settings) -> None:
+        super().__init__(settings)
+        self._second_thread = settings.second_thread
+        self._upper_ws = make_workspace(self._compiled, settings.seed, "upper", self._stop)
+        self._graph: UpperBound | None = None
+        if fast_informed_work(self._compiled) < _LONGEST_SWEEP:
+            self._relaxation = fast_informed(self._compiled, self._upper_q)
+        else:
+            self._graph = UpperBound(self._compiled, self._upper_q, self._upper_ws)
+
+    def round(self, work: int) -> None:
+        self.work += work
+        self._set_tolerances(self._ws)
+        self._set_tolerances(self._upper_ws)
+        alphas = self._bound.alphas
+        snapshot = alphas.replace(active=alphas.active._replace(sets=alphas.active.sets.copy()))
+        if self._second_thread is None:
+            replays = self._improve_upper_bound(snapshot)
+            self._back_up()
+        else:
+            improving = self._second_thread.submit(self._improve_upper_bound, snapshot)
+            self._back_up()
+            replays = improving.result()
+        self._replays, alphas.upper_q = replays, self._upper_q
+        self._maintain()
+
+    def _improve_upper_bound(self, alphas: AlphaSet) -> np.ndarray:
+        """Finish the fast informed bound, and then grow the belief graph. Return its trials."""
+        ws, gap = self._upper_ws, self.upper - self.lower
+        if self._graph is None:
+            if self._iterate_relaxation(1e-3 * gap, self.work - self._relaxation.work):
+                self._graph = UpperBound(self._compiled, self._upper_q, ws)
+            ws.work[0] = self._relaxation.work
+        elif (owed := self.work - int(ws.work[0])) > 0:
+            replays = self._graph.improve(alphas, gap, owed)
+            self.upper = min(self.upper, self._graph.value)
+            return replays
+        return self._replays[:0]
+
+
+METHODS = {"tandem": Tandem, "trials": Trials, "perseus": Perseus, "qmdp": Qmdp}

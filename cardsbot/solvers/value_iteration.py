@@ -1,0 +1,194 @@
+"""Value iteration with true bounds at any time, and the two classical upper bounds on Q*.
+
+For a Bellman operator H with discount g and any v, let d = Hv - v. The fixed point of H lies
+between v + min(d) / (1 - g) and v + max(d) / (1 - g) (MacQueen 1966). Moreover H raises the first
+of these and lowers the second, which is what lets a policy earn its lower bound.
+
+Both upper bounds relax the problem by revealing the state. QMDP (Littman, Cassandra and Kaelbling
+1995) reveals it from the next step on:
+
+    Q(s, a) = R(s, a) + g sum_s' T(s' | s, a) max_a' Q(s', a').
+
+The fast informed bound (Hauskrecht 2000) reveals it one step late:
+
+    Q(s, a) = R(s, a) + g sum_o max_a' sum_s' T(s' | s, a) O(o | a, s') Q(s', a').
+
+With either, Q*(b, a) <= sum_s b(s) Q(s, a). Q is an array by row; see `momdp`.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from cardsbot.base.jit import kernel
+from cardsbot.solvers.momdp import CompiledModel, Momdp, SparseRows, bellman_rows, n_hidden
+from cardsbot.solvers.struct import Struct
+
+_EXTRAPOLATE_EVERY = 12
+
+
+class ValueIteration:
+    """Approaches the fixed point of a Bellman operator.
+
+    Args:
+        operator: Given v and an array like it, writes Hv there and returns the work done.
+        start: The first v.
+        discount: The operator's discount, below 1.
+
+    Attributes:
+        work: The work done so far.
+    """
+
+    def __init__(
+        self, operator: Callable[[np.ndarray, np.ndarray], int], start: np.ndarray, discount: float
+    ) -> None:
+        self._operator, self._horizon = operator, 1 / (1 - discount)
+        self.work = self._sweeps = 0
+        self._values, self._residual = start, self._residual_of(start)
+
+    def _residual_of(self, values: np.ndarray) -> np.ndarray:
+        out = np.empty_like(values)
+        self.work += self._operator(values, out) + 2 * len(values) + 20_000
+        out -= values
+        return out
+
+    def lower(self) -> np.ndarray:
+        """Return MacQueen's lower bound on the fixed point."""
+        return self._values + self._residual.min() * self._horizon
+
+    def upper(self) -> np.ndarray:
+        """Return MacQueen's upper bound on the fixed point."""
+        return self._values + self._residual.max() * self._horizon
+
+    def run(self, tolerance: float, work: int, stop: np.ndarray) -> bool:
+        """Iterate, and return whether the bounds came within the tolerance of each other.
+
+        Args:
+            tolerance: The distance between the bounds that is enough.
+            work: About how much more work to do at most.
+            stop: Iteration ends when `stop[0]` is raised.
+        """
+        limit = self.work + work
+        while (error := float(np.ptp(self._residual)) * self._horizon) > tolerance:
+            if self.work >= limit or stop[0]:
+                return False
+            self._sweeps += 1
+            if self._sweeps % _EXTRAPOLATE_EVERY == 0:
+                # Once the chain has mixed, each residual is g times the last: sum the series.
+                guess = self._values + self._residual * self._horizon
+                residual = self._residual_of(guess)
+                if np.ptp(residual) * self._horizon < error:
+                    self._values, self._residual = guess, residual
+                    continue
+            self._values = self._values + self._residual
+            self._residual = self._residual_of(self._values)
+        return True
+
+
+def state_values(m: Momdp, q: np.ndarray) -> np.ndarray:
+    """Return `[state]`, the maximum over actions of Q-values by row."""
+    values = np.empty(m.first_state[-1])
+    _maximise(m, q, values)
+    return values
+
+
+def qmdp(m: Momdp) -> ValueIteration:
+    """Return value iteration towards the QMDP bound."""
+
+    def operator(q: np.ndarray, out: np.ndarray) -> int:
+        return _qmdp_sweep(m, state_values(m, q), out)
+
+    return ValueIteration(operator, np.zeros_like(m.rewards), m.discount)
+
+
+def fast_informed_work(compiled: CompiledModel) -> float:
+    """Return about how much work one sweep of the fast informed bound is."""
+    m, emissions = compiled.momdp, compiled.emissions
+    per_state = len(emissions.column) / len(emissions.begin)
+    return float(len(m.transitions.column) * per_state * np.diff(m.first_action).max())
+
+
+def fast_informed(compiled: CompiledModel, start: np.ndarray) -> ValueIteration:
+    """Return value iteration towards the fast informed bound, from Q-values `start`."""
+    m = compiled.momdp
+    most_obs, most_actions = np.diff(m.first_obs).max(), np.diff(m.first_action).max()
+    arrays = _Informed(
+        emissions=compiled.emissions,
+        model_action=compiled.model_action,
+        x_of=np.repeat(np.arange(len(compiled.sizes)), compiled.sizes),
+        slot=np.full(int(compiled.emissions.column.max()) + 1, -1),
+        observation=np.empty(most_obs, np.int64),
+        n_actions=np.empty(most_obs, np.int64),
+        sums=np.empty((most_obs, most_actions)),
+    )
+    return ValueIteration(lambda q, out: _informed_sweep(m, arrays, q, out), start, m.discount)
+
+
+@kernel
+def _maximise(m: Momdp, q: np.ndarray, values: np.ndarray) -> None:
+    for action in range(len(m.source)):
+        x = m.source[action]
+        own, rows = values[m.first_state[x] :], q[m.first_row[action] :]
+        is_first = action == m.first_action[x]
+        for y in range(n_hidden(m, x)):
+            own[y] = rows[y] if is_first else max(own[y], rows[y])
+
+
+@kernel
+def _qmdp_sweep(m: Momdp, values: np.ndarray, out: np.ndarray) -> int:
+    return bellman_rows(m, m.first_row[0], values, out)
+
+
+class _Informed(Struct):
+    """What a sweep of the fast informed bound needs. Each observation met in a row gets a slot.
+
+    Attributes:
+        emissions, model_action: As in `CompiledModel`.
+        x_of: `[state]` is its observed state.
+        slot: `[observation]` is its slot, or -1.
+        observation, n_actions: `[slot]` is its observation, and how many actions can follow that.
+        sums: `[slot, a']` is the inner sum of the bound's equation.
+    """
+
+    emissions: SparseRows
+    model_action: np.ndarray
+    x_of: np.ndarray
+    slot: np.ndarray
+    observation: np.ndarray
+    n_actions: np.ndarray
+    sums: np.ndarray
+
+
+@kernel
+def _informed_sweep(m: Momdp, arrays: _Informed, q: np.ndarray, out: np.ndarray) -> int:
+    work, emissions, sums = 0, arrays.emissions, arrays.sums
+    for action in range(len(m.source)):
+        base = arrays.model_action[action] * len(arrays.x_of)
+        for row in range(m.first_row[action], m.first_row[action + 1]):
+            used = 0
+            for i in range(m.transitions.begin[row], m.transitions.begin[row + 1]):
+                state = m.transitions.column[i]
+                x = arrays.x_of[state]
+                n_actions, size = m.first_action[x + 1] - m.first_action[x], n_hidden(m, x)
+                first = m.first_row[m.first_action[x]] + state - m.first_state[x]
+                for j in range(emissions.begin[base + state], emissions.begin[base + state + 1]):
+                    observation = emissions.column[j]
+                    if arrays.slot[observation] < 0:
+                        arrays.slot[observation], arrays.observation[used] = used, observation
+                        arrays.n_actions[used] = n_actions
+                        for a in range(n_actions):
+                            sums[used, a] = 0.0
+                        used += 1
+                    slot = np.uint64(arrays.slot[observation])
+                    prob = m.transitions.weight[i] * emissions.weight[j]
+                    for a in range(n_actions):
+                        sums[slot, a] += prob * q[np.uint64(first + a * size)]
+                    work += 3 + n_actions
+            future = 0.0
+            for k in range(used):
+                arrays.slot[arrays.observation[k]], most = -1, -np.inf
+                for a in range(arrays.n_actions[k]):
+                    most = max(most, sums[k, a])
+                future += most
+            out[row] = m.rewards[row] + m.discount * future
+    return work
