@@ -1,9 +1,15 @@
+import contextlib
+import errno
+import itertools
 import json
+import signal
+import sys
 from pathlib import Path
 
 import pytest
 
-from cardsbot.solvers import evaluate, load_policy, read_pomdp
+from cardsbot import solvers
+from cardsbot.solvers import evaluate, load_policy, policy_file, read_pomdp
 
 EXAMPLES = Path(__file__).parents[1] / "solvers"
 ENDLESS = "states: 1 actions: 1 observations: 1 T: 0 identity O: 0 uniform R: 0:*:*:* 2\n"
@@ -69,3 +75,63 @@ def test_bad_options_get_one_line(cli, option, cause):
     status, output, error = cli("solve", EXAMPLES / "keys.pomdp", option)
     assert (status, output, error.count("\n")) == (2, "", 1)
     assert cause in error
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGUSR1"])
+def test_signals_while_solving_and_writing_lose_nothing(cli, tmp_path, monkeypatch, name):
+    if not hasattr(signal, name) or signal.getsignal(getattr(signal, name)) == signal.SIG_IGN:
+        pytest.skip("this signal does not reach the tests")
+    solve, write = solvers.solve, policy_file.save_policy
+
+    def signal_twice():
+        signal.raise_signal(getattr(signal, name))
+        signal.raise_signal(getattr(signal, name))
+
+    def signalled_solve(*arguments, progress, **options):
+        def report(now):
+            progress(now)
+            signal_twice()
+
+        return solve(*arguments, progress=report, **options)
+
+    monkeypatch.setitem(vars(solvers), "solve", signalled_solve)
+    monkeypatch.setattr(policy_file, "save_policy", lambda *both: (signal_twice(), write(*both)))
+    before = signal.getsignal(getattr(signal, name))
+    path = EXAMPLES / "pump.pomdp"
+    status, output, _ = cli("solve", path, "--precision=0", "--json", "--out=p.alpha")
+    result = json.loads(output)
+    assert (status, result["stopped"]) == (0, "interrupt")
+    assert [file.name for file in tmp_path.iterdir()] == ["p.alpha"]
+    value = load_policy(tmp_path / "p.alpha").value(read_pomdp(path).start)
+    assert value == pytest.approx(-result["upper"])
+    assert signal.getsignal(getattr(signal, name)) == before
+
+
+@pytest.mark.parametrize(("failures", "kept"), [(1, "p.alpha.npz"), (2, "spare/cardsbot-*.npz")])
+def test_a_full_disk_loses_nothing(cli, tmp_path, monkeypatch, failures, kept):
+    (tmp_path / "spare").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "spare"))
+    writing, attempts = policy_file.writing, itertools.count()
+
+    @contextlib.contextmanager
+    def filling(path):
+        with writing(path) as file:
+            yield file
+            if next(attempts) < failures:
+                raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(policy_file, "writing", filling)
+    status, output, error = cli("solve", EXAMPLES / "keys.pomdp", "--out=p.alpha")
+    [path] = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert (status, path.match(kept), load_policy(path).n_states) == (2, True, 10)
+    assert "-4.27" in output
+    assert "No space left" in error and path.name in error
+
+
+def test_the_policy_is_written_though_the_terminal_has_gone(cli, tmp_path, monkeypatch):
+    def hung_up(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(sys.modules["cardsbot.cli.solve"], "_print", hung_up)
+    assert cli("solve", EXAMPLES / "keys.pomdp", "--out=p.npz")[0] == 2
+    assert load_policy(tmp_path / "p.npz").n_states == 10
