@@ -10,7 +10,7 @@ import pytest
 from cardsbot import make_agent, make_game
 from cardsbot.agents import solving
 from cardsbot.base import cache as user_cache
-from cardsbot.base import jit
+from cardsbot.base import machine_code
 from cardsbot.base.fingerprint import fingerprint
 
 RANDOM = ["-m", "cardsbot", "simulate", "--pair=random,random", "--regions=3", "--json"]
@@ -133,7 +133,7 @@ def second():
 def load(tmp_path, monkeypatch):
     """Run some source as a new module, with an empty cache."""
     monkeypatch.setenv("CARDSBOT_CACHE", str(tmp_path))
-    monkeypatch.setattr(jit, "_in_use", {})
+    monkeypatch.setattr(machine_code, "_in_use", {})
 
     def load(source):
         module = ModuleType("mine")
@@ -215,3 +215,34 @@ def test_a_policy_is_kept_under_the_solver_as_loaded(monkeypatch):
     usual = fingerprint(solving.solve_bot)
     monkeypatch.setattr(solving.Model, "__init__", lambda self: None)
     assert fingerprint(solving.solve_bot) != usual
+
+
+def test_helpers_may_recurse_print_raise_and_serve_other_compiled_code(load, capsys):
+    module = load("""
+import numba
+from cardsbot.base.jit import helper, kernel
+@helper
+def even(n):
+    if n == 0:
+        return True
+    return odd(n - 1)
+@helper
+def odd(n):
+    if n == 0:
+        return False
+    return even(n - 1)
+@helper
+def factorial(n):
+    if n < 0:
+        raise ValueError("negative")
+    if n == 0:
+        print("done", n)
+        return 1
+    return n * factorial(n - 1)
+first, second = kernel(lambda n: even(n)), kernel(lambda n: factorial(n))
+theirs = numba.njit(lambda n: factorial(n) + second(n))
+""")
+    assert [module.first(7), module.first(8), module.second(4)] == [False, True, 24]
+    assert (module.theirs(3), capsys.readouterr().out) == (12, "done 0\n" * 3)
+    with pytest.raises(ValueError, match="negative"):
+        module.second(-1)

@@ -1,0 +1,209 @@
+"""How kernels are compiled and cached. All our use of Numba's private interface is here.
+
+Numba's own `cache=True` will not do: it misses edits to a callee in another file, raises where no
+folder is writable, and unpickles whatever a damaged file holds. Its own compiler optimises every
+helper and emits machine code for it, and then does both again in each caller.
+"""
+
+import gc
+import io
+import itertools
+import secrets
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import codegen, compiler
+
+from cardsbot.base import cache
+from cardsbot.base.fingerprint import fingerprint
+
+_RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
+_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "USING_SVML")
+_in_use: dict[tuple[Any, ...], str] = {}
+"""For each kernel with machine code, and its arguments' classes: their fingerprint at the time."""
+
+
+def is_current() -> bool:
+    """Return whether all machine code in this process still matches its Python code.
+
+    Numba freezes globals and helpers when it compiles. After one of those has been rebound, as in
+    a notebook, a fingerprint no longer says what runs, and nothing may be stored under it.
+    """
+    return all(fingerprint(*parts, compiled=True) == was for parts, was in list(_in_use.items()))
+
+
+def _classes(kinds: Any) -> Iterator[Any]:
+    """Yield the classes and functions that some Numba types bring into a kernel."""
+    for kind in kinds:
+        if isinstance(kind, types.BaseNamedTuple):
+            yield kind.instance_class
+        if isinstance(kind, types.Dispatcher):
+            yield kind.dispatcher
+        if (module := type(kind).__module__).partition(".")[0] != "numba":
+            members = vars(sys.modules[module]).values()  # An extension type, with its lowering.
+            yield from (each for each in members if getattr(each, "__module__", None) == module)
+        if isinstance(kind, types.BaseTuple):
+            yield from _classes(kind)
+
+
+class MachineCodeCache:
+    """Keeps a kernel's machine code in our cache, under the fingerprint of what it is built from.
+
+    This takes the place of a dispatcher's own cache, and so relies on Numba's private interface.
+    If that has changed, kernels are compiled in each process.
+    """
+
+    cache_path = None
+
+    def __init__(self, compiled: Any) -> None:
+        self._compiled = compiled
+        self._module, self._name = compiled.__module__, compiled.__qualname__
+
+    def load_overload(self, arguments: Any, context: Any) -> Any:
+        with _or_compile():
+            content = cache.load(self._entry(arguments, context.codegen()))
+            if content is not None:
+                return self._rebuild(content, arguments, context)
+            # Numba tells symbols apart by a counter, which would repeat between processes.
+            numba.core.bytecode.FunctionIdentity._unique_ids = itertools.count(secrets.randbits(60))
+        return None
+
+    def save_overload(self, arguments: Any, result: Any) -> None:
+        with _or_compile():
+            returns = str(types.unliteral(result.signature.return_type))
+            if result.library.has_dynamic_globals or _needs_symbols(result.library._final_module):
+                return
+            if returns not in _RESULTS or not is_current():
+                return
+            _, _, code = result.library.serialize_using_object_code()
+            names = [result.fndesc.mangled_name, result.fndesc.env_name, returns]
+            content = io.BytesIO()
+            np.savez(content, names, *(np.frombuffer(part, np.uint8) for part in code))
+            cache.store(self._entry(arguments, result.codegen), content.getvalue())
+
+    def flush(self) -> None:
+        """Do nothing: Numba calls this before it recompiles, but no entry is ever out of date."""
+
+    def _entry(self, arguments: Any, target: Any) -> str:
+        parts = (self._compiled, *_classes(arguments))
+        code = fingerprint(*parts, compiled=True)
+        _in_use.setdefault(parts, code)
+        settings = [getattr(numba.config, name, None) for name in _SETTINGS]
+        build = numba.__version__, np.__version__, sys.version, target.magic_tuple(), settings
+        return f"code/{self._compiled.__name__}-{cache.digest(code, str(arguments), build)}"
+
+    def _rebuild(self, content: bytes, arguments: Any, context: Any) -> Any:
+        from numba.core import environment, funcdesc
+
+        names, *code = np.load(io.BytesIO(content)).values()
+        symbol, env_name, returns = names.tolist()
+        signature = _RESULTS[returns](*arguments)
+        described = funcdesc.FunctionDescriptor(
+            native=True,
+            modname=self._module,
+            qualname=self._name,
+            unique_name=self._name,
+            doc="",
+            typemap=None,
+            restype=signature.return_type,
+            calltypes=None,
+            args=(),
+            kws=(),
+            mangler=lambda *_, **__: symbol,
+            argtypes=signature.args,
+            env_name=env_name,
+        )
+        return compiler.CompileResult._rebuild(
+            context,
+            libdata=(self._name, "object", tuple(part.tobytes() for part in code)),
+            fndesc=described,
+            env=environment.Environment.from_fndesc(described),
+            signature=signature,
+            objectmode=False,
+            lifted=(),
+            typeann="",
+            reload_init=[],
+            referenced_envs=(),
+        )
+
+
+@contextmanager
+def _or_compile() -> Iterator[None]:
+    """Turn a failure of the machine code cache into a warning."""
+    try:
+        yield
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        message = f"compiled code cannot be cached with Numba {numba.__version__} ({problem})"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):
+    """A kernel with its helpers, which are private to it and are optimised once, together."""
+
+    def _optimize_final_module(self) -> None:
+        if _needs_symbols(self._final_module):
+            return super()._optimize_final_module()
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """A helper, which stays as LLVM IR until a kernel links it in."""
+
+    _emitted = False
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._emitted = _needs_symbols(self._final_module)
+        if self._emitted:
+            super()._finalize_final_module()
+        self._finalized = True
+
+    @property
+    def codegen(self) -> Any:
+        # Numba ends by storing a pointer in the machine code, of which there is none.
+        if self._finalized and not self._emitted:
+            return SimpleNamespace(set_env=lambda name, environment: None)
+        return self._codegen
+
+
+def _needs_symbols(module: Any) -> bool:
+    """Return whether code relies on addresses that Numba fills in after it is emitted.
+
+    Mutual recursion does, and so do calls into Python such as `print`. Such code is compiled in
+    Numba's own way, and is not cached.
+    """
+    names = (each.name for each in (*module.global_variables, *module.functions))
+    return any(name.startswith((".numba.unresolved", "numba_gil_ensure")) for name in names)
+
+
+class Compiler(compiler.Compiler):
+    """Numba's compiler, with the two libraries above and without garbage collection."""
+
+    def compile_extra(self, function: Any) -> Any:
+        needed = "_optimize_final_module", "_finalize_final_module", "_module_pass_manager"
+        target = self.state.targetctx.codegen()
+        if all(hasattr(codegen.JITCodeLibrary, name) or hasattr(target, name) for name in needed):
+            kind = _HelperLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+            self.state.library = kind(target, function.__qualname__)
+            self.state.library.enable_object_caching()
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
