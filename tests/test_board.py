@@ -29,6 +29,10 @@ def test_built_in_boards_have_the_published_parts(name, parts):
         ROOM.rstrip(),
         "\ufeff" + ROOM,
         " \n" + ROOM + "  \n",
+        ROOM.replace("\n", "  \n"),
+        ROOM.replace("\n", " \n", 3),
+        ROOM.replace("\n", " \t \n", 1),
+        ROOM.replace(" ", ".").replace("\n", " \r\n"),
     ],
 )
 def test_a_board_as_people_save_it(write, text):
@@ -44,7 +48,7 @@ def test_a_board_as_people_save_it(write, text):
         ("---\n  \n- -", "line 2: row 1 has 2 characters"),
         ("---\n-b-\n---", "no open square"),
         ("", "no open square"),
-        ("--- \n- - \n--- ", "line 1: every row ends with spaces outside a wall"),
+        ("- - \n- - \n- - ", "line 1: every row ends with spaces outside a wall"),
         ("  ---\n  - -\n  ---", "line 1: every row begins with spaces outside a wall"),
         (("." * 100 + "\n") * 51, "5,100 open squares; the limit is 5,000"),
         ("-" * 200_000, "too large"),
@@ -89,3 +93,16 @@ def test_clustered_regions_are_connected(seed, height, width, spare):
 def test_each_part_needs_a_region():
     with pytest.raises(InputError, match="from 3 to 64, not 2"):
         make_game("regions", "2b", regions=2)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("---  \n-  \n--- ", ("---", "-  ", "---")),
+        ("..- \n... ", ("  -", "   ")),
+        ("--- \n-   \n--- ", ("--- ", "-   ", "--- ")),
+        ("--  \n    \n--  ", ("--  ", "    ", "--  ")),
+    ],
+)
+def test_spaces_at_the_end_are_squares_only_where_they_are_part_of_the_drawing(text, rows):
+    assert parse_board(text).rows == rows

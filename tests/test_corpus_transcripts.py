@@ -1,5 +1,6 @@
 import csv
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -184,3 +185,24 @@ def test_the_excerpt_in_potts_2012_loads_without_a_board(shared):
     assert corpus.transcripts[0].events[-1].hands == (("2C",), ())
     with pytest.raises(InputError, match="no board"):
         _ = corpus.transcripts[0].board
+
+
+def test_an_unknown_player_is_not_counted(write):
+    corpus = read_corpus(write("a.csv", "Server,0,PLAYER_2,UNKNOWN\n" + GAME))
+    assert corpus.statistics()["players"] == 1
+
+
+def test_a_game_in_two_releases_is_read_once(tmp_path):
+    members = {
+        "CardsCorpus-v01/cards_1.csv": GAME,
+        "CardsCorpus-v01/cards_2.csv": GAME.replace(",hi", ",hello"),
+        "CardsCorpus-v02/cards_7.csv": "Server,0,COLLECTION_SITE,MTURK\n" + GAME,
+    }
+    assert read_corpus(zipped(tmp_path / "both.zip", members)).names == ["cards_2", "cards_7"]
+
+
+def test_a_transcript_that_the_first_release_wrote_opens_whole():
+    game = read_transcript(Path(__file__).parent / "data" / "corpus_1" / "cards_0000001.csv")
+    assert (game.board.n_squares, game.cards, len(game.events)) == (3, {"AS": (1, 3)}, 9)
+    assert game.events[6].contents == "=) it's on the right"
+    assert game.events[-1][4:6] == (((1, 3), (1, 1)), (("AS",), ()))

@@ -7,7 +7,7 @@ import pytest
 from scipy.stats import entropy
 
 from cardsbot import InputError, make_game
-from cardsbot.game import parse_board
+from cardsbot.game import load_meanings, parse_board
 from cardsbot.game.board import DATA
 
 CORPUS = Path(__file__).parents[1] / "corpus"
@@ -102,3 +102,24 @@ def test_a_bad_meanings_file_is_named_with_its_cause(write, text, cause):
 def test_bad_meanings_from_python(weights, cause):
     with pytest.raises(InputError, match=f"'west'.*{cause}"):
         make_game("squares", HALL, {"west": weights, "east": [0, 0, 1]})
+
+
+@pytest.mark.parametrize("slip", ["west wnig", "westwing", "wst wing", "west-wing", "west wingg"])
+def test_a_mistyped_message_is_refused_with_its_line_and_the_likely_name(write, slip):
+    text = f"message,row,col,probability\n{slip},0,0,3\nwest wing,0,1,2\nwest wing,0,2,1\n"
+    with pytest.raises(InputError, match=f"line 2: the message '{slip}' .* for 'west wing'"):
+        load_meanings(write("a.csv", text), HALL)
+    assert load_meanings(write("a.csv", text + f"{slip},0,1,0"), HALL).names == (slip, "west wing")
+
+
+def test_columns_with_other_headings_are_used_only_when_named(write):
+    path = write("a.csv", CLEAN.replace("probability", "Weight"))
+    with pytest.raises(InputError, match="line 1 lacks probability"):
+        load_meanings(path, HALL)
+    assert load_meanings(path, HALL, {"probability": "weight"}).probabilities[0, 0] == 0.75
+
+
+def test_the_meanings_that_the_first_release_wrote_open_whole():
+    found = load_meanings(Path(__file__).parent / "data" / "corpus_1" / "meanings.csv", HALL)
+    assert found.names == ("left", "right")
+    np.testing.assert_allclose(found.probabilities, [[2 / 3, 1 / 3, 0], [0, 0, 1]])

@@ -50,7 +50,7 @@ def _seal(name: str, content: bytes) -> bytes:
 
 
 def load(name: str) -> bytes | None:
-    """Return an entry's content, if it is there and intact."""
+    """Return an entry's content, or None unless it is there and intact."""
     if (root := folder()) is None:
         return None
     try:
@@ -64,7 +64,12 @@ def load(name: str) -> bytes | None:
 
 
 def store(name: str, content: bytes) -> None:
-    """Save an entry, if the folder allows it."""
+    """Save an entry, if the folder allows it.
+
+    Args:
+        name: `code/LABEL-DIGEST` or `policies/LABEL-DIGEST`, for it to be deleted when old.
+        content: What `load` is to return.
+    """
     if (root := folder()) is None:
         return
     with suppress(OSError):

@@ -27,12 +27,21 @@ class AgentError(InputError):
 
 
 def install_hint(extra: str) -> str:
-    """How to get an optional dependency."""
+    """Return the words that tell a user how to install one of our extras."""
     return f'install the {extra} extra, with pip install ".[{extra}]" in a clone of cardsbot'
 
 
 def one_of(what: str, value: object, choices: Collection[str]) -> str:
-    """Return the choice that `value` names, in any letter case."""
+    """Return the choice that `value` names, in any letter case.
+
+    Args:
+        what: The setting's name, for the error.
+        value: What the user gave.
+        choices: The names allowed, in lower case.
+
+    Raises:
+        InputError: If it names none of them.
+    """
     name = str(value).strip().lower()
     if name not in choices:
         raise InputError(f"unknown {what} {value!r}; choose from {', '.join(choices)}")
@@ -40,7 +49,17 @@ def one_of(what: str, value: object, choices: Collection[str]) -> str:
 
 
 def whole_number(what: str, value: object, least: int, most: int | None = None) -> int:
-    """Return `value` as an int, if it is a whole number within the limits."""
+    """Return `value` as an int, if it is a whole number within the limits.
+
+    Args:
+        what: The setting's name, for the error.
+        value: What the user gave.
+        least: The smallest allowed.
+        most: The largest allowed, if there is one.
+
+    Raises:
+        InputError: If it is not. A bool or a float is not.
+    """
     if type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool)):
         number = int(value)
         if least <= number <= (_HUGE if most is None else most):
@@ -57,14 +76,26 @@ def real_number(
     least: float = -math.inf,
     most: float = math.inf,
 ) -> float:
-    """Return `value` as a float, if it is a number within the limits."""
+    """Return `value` as a float, if it is a number within the limits.
+
+    Args:
+        what: The setting's name, for the error.
+        value: What the user gave.
+        above: A lower limit that is itself refused.
+        least: A lower limit that is itself allowed.
+        most: The largest allowed.
+
+    Raises:
+        InputError: If it is not. A bool or NaN is not.
+    """
     if isinstance(value, Real) and not isinstance(value, bool):
         too_large = isinstance(value, int) and value.bit_length() > _MOST_BITS
         number = math.nan if too_large else float(value)
         if above < number and least <= number <= most:
             return number
     limits = [f"above {above:g}" if above >= least else f"of {least:g} or more"]
-    limits += [f"at most {most:g}"] * (most < math.inf)
+    if most < math.inf:
+        limits.append(f"at most {most:g}")
     raise InputError(f"{what} must be a number {' and '.join(limits)}, not {_shown(value)}")
 
 

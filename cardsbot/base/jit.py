@@ -71,7 +71,15 @@ def by_type(function: Function) -> Function:
 
 
 def implements(declared: Callable[..., Any], kind: type) -> Callable[[Function], Function]:
-    """Give a `by_type` helper its code for one kind of named tuple."""
+    """Give a `by_type` helper its code for one kind of named tuple.
+
+    Args:
+        declared: The helper.
+        kind: The class of its first argument.
+
+    Returns:
+        A decorator for a plain function with the helper's arguments.
+    """
 
     def register(function: Function) -> Function:
         VERSIONS[declared][kind] = function
@@ -83,8 +91,13 @@ def implements(declared: Callable[..., Any], kind: type) -> Callable[[Function],
 class Bound(functools.partial):
     """A kernel with its first arguments fixed, which then takes a count of plain integers.
 
-    Numba otherwise works out the types of all the arguments on each call, which for a brain takes
+    Numba otherwise works out the types of all the arguments on each call, which for a bot takes
     several times as long as a turn. It cannot be copied, as a copy would use the same arrays.
+
+    Args:
+        compiled: The kernel.
+        fixed: Its first arguments.
+        numbers: How many integers follow them on each call.
     """
 
     def __new__(cls, compiled: Any, *fixed: Any, numbers: int = 0) -> "Bound":

@@ -7,7 +7,12 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(title: str, announce: bool = True) -> Iterator[Callable[..., None]]:
-    """Yield a function that takes the share done, and a note to show beside it."""
+    """Yield a function that takes the share done, and a note to show beside it.
+
+    Args:
+        title: What is being done.
+        announce: Whether to print the title when standard error is not a terminal.
+    """
     if not sys.stderr.isatty():
         if announce:
             print(f"{title} ...", file=sys.stderr)

@@ -9,15 +9,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, writing
+from cardsbot.base.files import FilePath, make_folder, writing
 from cardsbot.base.progress import progress_bar
-from cardsbot.corpus.sources import make_folder
 
 SITE = "http://cardscorpus.christopherpotts.net"
 FILES = ("releases/CardsCorpus-v02.zip", "papers/potts-wccfl30-supp.zip")
 MAX_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 5_000_000_000
-PATIENCE = 30
+TIMEOUT = 30
 """The seconds that a server may stay silent."""
 
 
@@ -26,6 +25,13 @@ def fetch(folder: FilePath, site: str = SITE) -> list[Path]:
 
     A file that is there already is kept. A download takes its name only once it is whole and its
     checksums hold. One that fails does not stop the other.
+
+    Args:
+        folder: Where to put them. It is made if need be.
+        site: The address of the corpus's site, or of a mirror.
+
+    Raises:
+        InputError: If either could not be downloaded or written.
     """
     if not site.lower().startswith(("http://", "https://")):
         raise InputError(f"the site must begin with http:// or https://, not {site!r}")
@@ -59,7 +65,7 @@ def _download(address: str, path: Path) -> None:
 
 
 def _copy(address: str, file: BinaryIO, progress: Callable[..., None]) -> None:
-    with urllib.request.urlopen(address, timeout=PATIENCE) as answer:
+    with urllib.request.urlopen(address, timeout=TIMEOUT) as answer:
         size, done = int(answer.headers.get("Content-Length", 0)), 0
         while max(size, done) <= MAX_BYTES and (block := answer.read(2**16)):
             done += file.write(block)

@@ -1,5 +1,6 @@
 """A corpus of transcripts, and its tables."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from cardsbot.corpus.transcript import (
     METADATA,
     MOVE,
     PICKUP,
+    SERVER,
     Transcript,
 )
 from cardsbot.corpus.transcript_file import parse_transcript
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COUNTED = {"moves": MOVE, "utterances": CHAT, "pickups": PICKUP, "drops": DROP}
+_NO_PLAYER = ("UNKNOWN", "NA", "N/A", "NONE", "NULL")
 
 
 def name_boards(boards: Counter[Board]) -> dict[Board, str]:
@@ -43,7 +46,12 @@ def name_boards(boards: Counter[Board]) -> dict[Board, str]:
 
 @dataclass(frozen=True, repr=False)
 class Corpus:
-    """The transcripts that could be read, and for each of the others, its file, line and fault."""
+    """Some transcripts, with pandas tables of their games, events and utterances.
+
+    Attributes:
+        transcripts: Those that could be read.
+        damaged: For each of the others, its file, line and fault.
+    """
 
     transcripts: list[Transcript]
     damaged: list[str]
@@ -64,7 +72,7 @@ class Corpus:
         return [
             each.name
             if uses[each.name] == 1
-            else each.source + f" ({n})" * (paths[each.source] > 1)
+            else (each.source if paths[each.source] == 1 else f"{each.source} ({n})")
             for n, each in enumerate(self.transcripts)
         ]
 
@@ -127,7 +135,10 @@ class Corpus:
         return said.assign(board=self.games.board.to_numpy()[said.game.cat.codes])
 
     def statistics(self) -> dict[str, Any]:
-        """Return the totals that `cardsbot corpus stats` prints."""
+        """Return the totals that `cardsbot corpus stats` prints.
+
+        `players` counts distinct ids, leaving out those that only say that the id is unknown.
+        """
         games = [self._game(each) for each in self.transcripts]
         words = Counter(
             word
@@ -140,7 +151,7 @@ class Corpus:
         actions = Counter(chain.from_iterable(each.columns.actions for each in self.transcripts))
         return {
             "games": len(games),
-            "players": len(players - {None, ""}),
+            "players": sum(1 for name in players if name and name.upper() not in _NO_PLAYER),
             **{name: sum(game[name] for game in games) for name in ("events", *_COUNTED)},
             "words": words.total(),
             "distinct_words": len(words),
@@ -154,15 +165,25 @@ class Corpus:
 def read_corpus(source: FilePath, progress: Callable[[float], None] | None = None) -> Corpus:
     """Read the transcripts in a folder, a zip file or one file.
 
-    Where some files are named `cards_*.csv`, only those are read. Damaged transcripts are listed
-    in the result's `damaged`; it is an `InputError` only if no transcript can be read.
+    Where some files are named `cards_*.csv`, only those are read. A game that is in several
+    releases of the Cards corpus is read once.
+
+    Args:
+        source: Its path.
+        progress: Called with the share of the files that have been read.
+
+    Returns:
+        The corpus, with any damaged transcripts listed in `damaged`.
+
+    Raises:
+        InputError: If no transcript can be read, or the source is over the limits of size.
     """
     with entries(source) as found:
         return corpus_of(found, progress)
 
 
 def corpus_of(found: list[Entry], progress: Callable[[float], None] | None = None) -> Corpus:
-    """Read the transcripts among some files."""
+    """As `read_corpus`, for files that have been listed."""
     transcripts, damaged = [], []
     chosen = named_as_transcripts(found) or found
     for done, entry in enumerate(chosen, 1):
@@ -173,6 +194,20 @@ def corpus_of(found: list[Entry], progress: Callable[[float], None] | None = Non
         if progress:
             progress(done / len(chosen))
     if not transcripts:
-        others = f"; nor could the other {len(damaged) - 1:,} be read" * (len(damaged) > 1)
+        others = f"; nor could the other {len(damaged) - 1:,} be read" if damaged[1:] else ""
         raise InputError(damaged[0] + others)
-    return Corpus(transcripts, damaged)
+    return Corpus(_once_each(transcripts), damaged)
+
+
+def _once_each(transcripts: list[Transcript]) -> list[Transcript]:
+    """Drop each game that a later release of the corpus, unzipped beside its own, also has."""
+    releases = [re.findall(r"CardsCorpus-v(\d+)", each.source)[-1:] for each in transcripts]
+    if all(release == releases[0] for release in releases):
+        return transcripts
+    plays = [
+        tuple(row for row in zip(*each.columns[1:5], strict=True) if row[0] != SERVER)
+        for each in transcripts
+    ]
+    latest = dict(sorted(zip(plays, releases, strict=True), key=lambda pair: pair[1]))
+    games = zip(transcripts, plays, releases, strict=True)
+    return [each for each, play, release in games if release in ([], latest[play])]

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from cardsbot.base.files import check_new, writing
-from cardsbot.base.tables import aligned, as_cell
+from cardsbot.base.files import check_new, make_folder, writing
+from cardsbot.base.report import aligned
+from cardsbot.base.tables import as_cell
 from cardsbot.corpus.reader import Corpus
-from cardsbot.corpus.sources import make_folder
 
 TABLES = ("games", "events", "utterances")
 
 
 def listed(counts: Mapping[str, int], most: int | None = None) -> str:
-    """Names with their counts, on one line."""
+    """Return up to `most` names with their counts, on one line."""
     shown = [f"{name} ({count:,})" for name, count in counts.items()][:most]
     rest = len(counts) - len(shown)
-    return ", ".join(shown) + f" and {rest:,} more" * bool(rest)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
 
 
 def statistics_report(totals: Mapping[str, Any]) -> str:
@@ -67,7 +67,11 @@ def scores_report(result: Mapping[str, Any]) -> str:
 
 
 def write_tables(corpus: Corpus, folder: Path, force: bool = False) -> None:
-    """Write the three tables as CSV, with all text guarded from spreadsheets, and each board."""
+    """Write the three tables as CSV, with all text guarded from spreadsheets, and each board.
+
+    Raises:
+        InputError: If a file cannot be written, or is there already and `force` is false.
+    """
     tables = {folder / f"{name}.csv": name for name in TABLES}
     boards = {folder / f"board_{name}.txt": board for board, name in corpus.boards.items()}
     make_folder(folder)

@@ -58,17 +58,13 @@ def file_entry(path: FilePath) -> Entry:
     return Entry(str(path), status.st_size, lambda: file.open("rb"))
 
 
-def make_folder(folder: FilePath) -> None:
-    """Make a folder and those above it, unless it is there."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be made: {error.strerror}") from None
-
-
 @contextmanager
 def entries(source: FilePath) -> Iterator[list[Entry]]:
-    """Yield a file's entry, or those of the CSV files in a folder or zip file, by name."""
+    """Yield a file's entry, or those of the CSV files in a folder or zip file, by name.
+
+    Raises:
+        InputError: If there is none, or they are over `MAX_FILES` or `MAX_TOTAL_BYTES`.
+    """
     path = Path(source)
     with ExitStack() as stack:
         if os.access(path, os.F_OK) and path.is_dir():
@@ -82,7 +78,7 @@ def entries(source: FilePath) -> Iterator[list[Entry]]:
             found = [file_entry(path)]
         if not found:
             zips = sorted(each.name for each in path.glob("*.zip"))
-            choose = f"; name one of its zip files: {', '.join(zips)}" * bool(zips)
+            choose = f"; name one of its zip files: {', '.join(zips)}" if zips else ""
             raise InputError(f"{source}: holds no CSV file{choose}")
         if len(found) > MAX_FILES or sum(entry.size for entry in found) > MAX_TOTAL_BYTES:
             raise InputError(

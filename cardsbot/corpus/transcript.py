@@ -81,7 +81,7 @@ class Transcript:
 
     @property
     def board(self) -> Board:
-        """The board, for those who cannot do without it."""
+        """The board. For an excerpt that has none, this raises `InputError`."""
         if self.maze is None:
             raise InputError(f"{self.source}: this excerpt has no board in its {ENVIRONMENT} row")
         return self.maze
@@ -92,7 +92,7 @@ class Transcript:
         return list(self.replay())
 
     def replay(self) -> Iterator[Event]:
-        """As `events`, one at a time, so that a whole corpus's need not be kept."""
+        """Yield the same as `events`, one at a time and without keeping them."""
         cards = self.cards
         positions: list[Square | None] = [None, None]
         hands: list[tuple[str, ...]] = [(), ()]

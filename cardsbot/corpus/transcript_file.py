@@ -50,12 +50,20 @@ _KNOWN = (*_ACTIONS, *METADATA, ENVIRONMENT, COMPLETE, CLOSE)
 
 
 def read_transcript(path: FilePath) -> Transcript:
-    """Read one transcript. A damaged one raises an `InputError` that names the line."""
+    """Read one game's CSV file.
+
+    Args:
+        path: A file with rows of agent, time in milliseconds, action and contents. A header is
+            optional.
+
+    Raises:
+        InputError: If it is damaged, with the line and the cause.
+    """
     return parse_transcript(file_entry(path))
 
 
 def parse_transcript(entry: Entry) -> Transcript:
-    """Read the transcript in a file or a zip file's member."""
+    """As `read_transcript`, for a file or a zip file's member."""
     board, cards, metadata, rows, moved = None, None, {}, [], set()
     squares: list[Square | None] = [None, None, None]
     for line, (who, when, action, contents) in _rows(entry):
@@ -211,13 +219,22 @@ def _outside(board: Board, square: Square) -> str:
 
 
 def environment(board: Board, cards: Iterable[tuple[str, Square]]) -> str:
-    """Return the contents of a CREATE_ENVIRONMENT row."""
+    """Return the contents of a CREATE_ENVIRONMENT row, given each card and its row and column."""
     dealt = "".join(f"{row},{col}:{card};" for card, (row, col) in cards)
     return "".join(f"{row};" for row in board.rows) + NEW_SECTION + dealt
 
 
 def write_transcript(path: FilePath, rows: Iterable[Row]) -> None:
-    """Write rows as the corpus has them, with no header. People's words stay text."""
+    """Write one game as the corpus has it, with no header.
+
+    Args:
+        path: The file, which is replaced.
+        rows: Each row's agent, time in milliseconds, action and contents. Contents that a
+            spreadsheet would run as a formula get an apostrophe, which the reader takes off.
+
+    Raises:
+        InputError: If the file cannot be written.
+    """
     with writing(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
         table = csv.writer(text, lineterminator="\n")
         quoted = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)

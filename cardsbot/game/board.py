@@ -1,4 +1,7 @@
-"""Boards, drawn as text. Rows and columns count from 0 at the top left."""
+"""Boards, drawn as text.
+
+Rows and columns count from 0 at the top left. Open squares are numbered from 0 in reading order.
+"""
 
 import os
 from collections import Counter
@@ -34,10 +37,12 @@ class Board:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """The numbers of rows and columns, walls included."""
         return len(self.rows), len(self.rows[0])
 
     @property
     def n_squares(self) -> int:
+        """The number of open squares."""
         return len(self.squares)
 
     @cached_property
@@ -80,10 +85,22 @@ class Board:
 
 
 def parse_board(text: str, source: str = "board") -> Board:
-    """Read a board from its text. `source` names it in errors."""
+    """Read a board from its drawing.
+
+    Args:
+        text: A line for each row, with `-` or `#` for a wall, `b` for an invisible wall, and a
+            space or `.` for an open square. Empty lines are skipped, and so are spaces after the
+            right-hand wall.
+        source: Its name in errors.
+
+    Raises:
+        InputError: For a stray character, rows of different lengths, no open square or more than
+            `MAX_SQUARES`.
+    """
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{source}: too large; the limit is {MAX_CHARACTERS:,} characters")
-    lines = [(number, line) for number, line in enumerate(text.splitlines(), 1) if line]
+    drawn = _without_padding([line.rstrip("\t") for line in text.splitlines()])
+    lines = [(number, line) for number, line in enumerate(drawn, 1) if line]
     for number, line in lines:
         for column, cell in enumerate(line, 1):
             if cell not in _CELLS:
@@ -120,8 +137,38 @@ def parse_board(text: str, source: str = "board") -> Board:
     return Board(rows)
 
 
+def _without_padding(lines: list[str]) -> list[str]:
+    """Remove the spaces at the ends of lines, where they cannot be meant as open squares."""
+    bare = [line.rstrip(" \t") for line in lines if line.strip()]
+    width = max(map(len, bare), default=0)
+    full = [line for line in bare if len(line) == width]
+    if len(full) == len(bare):
+        is_dotted = any("." in line for line in bare) and not any(" " in line for line in bare)
+        is_walled = all(line[-1] in "-#" for line in bare) and any(" " not in each for each in bare)
+        padded = is_dotted or (is_walled and len(bare) > 1 and not _has_open_rows(lines, width))
+    else:  # There are gaps in the right-hand wall, so only uneven lengths show the padding.
+        uneven = len({len(line) for line in lines if line.strip()}) > 1
+        padded = uneven and 2 * len(full) > len(bare) and any(" " not in line for line in full)
+    return [line[:width] if line.strip() else line for line in lines] if padded else lines
+
+
+def _has_open_rows(lines: list[str], width: int) -> bool:
+    """Return whether lines of one length, past `width`, include some that are all open squares."""
+    lengths = {len(line) for line in lines if line}
+    return len(lengths) == 1 and lengths != {width} and any(map(str.isspace, lines))
+
+
 def built_in(what: str, given: object, names: Collection[str]) -> str | None:
-    """Return the built-in name given, or None if the path of a file was given instead."""
+    """Return the built-in name given, or None if the path of a file was given instead.
+
+    Args:
+        what: The kind of thing, such as "board", for the error.
+        given: A name in any letter case, or a path.
+        names: The built-in names, in lower case.
+
+    Raises:
+        InputError: If it is neither one of the names nor a file that exists.
+    """
     if isinstance(given, str) and given.lower() in names:
         return given.lower()
     if isinstance(given, str | os.PathLike) and os.path.lexists(given):
@@ -132,7 +179,14 @@ def built_in(what: str, given: object, names: Collection[str]) -> str | None:
 
 
 def load_board(board: Board | FilePath = "standard") -> Board:
-    """Return a built-in board by its name, or read one from a file."""
+    """Return a built-in board, or read one from a file.
+
+    Args:
+        board: One of `BOARDS`, the path of a drawing as `parse_board` reads it, or a board.
+
+    Raises:
+        InputError: If there is no such board, or the file is not a board.
+    """
     if isinstance(board, Board):
         return board
     name = built_in("board", board, BOARDS)

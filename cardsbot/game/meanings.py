@@ -29,17 +29,26 @@ class Meanings:
 MeaningsLike = FilePath | Mapping[str, ArrayLike]
 
 
-def load_meanings(meanings: MeaningsLike, board: Board) -> Meanings:
-    """Return meanings for a board, from a built-in name, a file or a mapping.
+def load_meanings(
+    meanings: MeaningsLike, board: Board, columns: Mapping[str, str] | None = None
+) -> Meanings:
+    """Return meanings for a board.
 
-    A mapping gives each message its weights: one for each open square in reading order, or a grid
-    of the board's shape with 0 on the walls. Weights need not sum to 1.
+    Args:
+        meanings: One of `VOCABULARIES`, the path of a meanings file, or a mapping from each
+            message to its weights. Those are one for each open square in reading order, or a grid
+            of the board's shape with 0 on the walls, and need not sum to 1.
+        board: The board. Built-in meanings carry over to it by relative position.
+        columns: A file's own headings, as in `{"probability": "weight"}`.
+
+    Raises:
+        InputError: Unless there are 2 to 100 messages, each with weights that fit the board.
     """
     if isinstance(meanings, Mapping):
         return _checked(meanings, board, "meanings")
     name = built_in("meanings", meanings, VOCABULARIES)
     if name is None:
-        return _checked(read_meanings(meanings, board), board, str(meanings))
+        return _checked(read_meanings(meanings, board, columns), board, str(meanings))
     standard = load_board("standard")
     estimates = read_meanings(DATA / "meanings.csv", standard)
     names = VOCABULARIES[name]

@@ -1,4 +1,8 @@
-"""The meanings file: a table with the columns message, row, col and probability."""
+"""The meanings file: a table with the columns message, row, col and probability.
+
+A line gives one message's weight at one square. A square that a message does not list has weight 0.
+Other columns are notes, and a line that begins with `#` is a comment.
+"""
 
 import csv
 import io
@@ -9,9 +13,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cardsbot.base.errors import InputError
+from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.files import FilePath, read_text, writing
-from cardsbot.base.tables import as_cell, from_cell, number, records
+from cardsbot.base.tables import as_cell, from_cell, is_slip, number, records, refuse_slips
 from cardsbot.game.board import Board
 
 FORMAT = 1
@@ -21,16 +25,34 @@ COLUMNS = ("message", "row", "col", "probability")
 
 
 def plain_name(message: object) -> str:
-    """A message's name, whatever its letter case, spacing and way of writing accents."""
+    """Return a message's name, whatever its letter case, spacing and way of writing accents."""
     return " ".join(unicodedata.normalize("NFKC", str(message)).lower().split())
 
 
-def read_meanings(path: FilePath, board: Board) -> dict[str, np.ndarray]:
-    """Return each message's weights by square, in the file's order of messages."""
+def read_meanings(
+    path: FilePath, board: Board, columns: Mapping[str, str] | None = None
+) -> dict[str, np.ndarray]:
+    """Read a meanings file.
+
+    Args:
+        path: The file.
+        board: The board that it is for.
+        columns: The file's own heading for any of `COLUMNS`, as in `{"probability": "weight"}`.
+
+    Returns:
+        Each message's weights, of shape (squares,) and not normalised, in the file's order.
+
+    Raises:
+        InputError: If a line is malformed, a square is not open or is never listed, or a message
+            looks like a slip for another.
+    """
     weights: dict[str, np.ndarray] = {}
+    uses = []
     text = read_text(path, MAX_CHARACTERS)
     _check_version(path, text)
-    for line, (message, row, col, probability) in records(path, text, COLUMNS):
+    headings = {name: name for name in COLUMNS}
+    headings |= {one_of("column", name, COLUMNS): own for name, own in (columns or {}).items()}
+    for line, (message, row, col, probability) in records(path, text, [*headings.values()]):
         where = f"{path}, line {line}"
         name = plain_name(from_cell(message))
         if not name:
@@ -48,6 +70,14 @@ def read_meanings(path: FilePath, board: Board) -> dict[str, np.ndarray]:
         if not math.isnan(weights[name][square]):
             raise InputError(f"{where}: {name!r} has row {row}, col {col} twice; keep one line")
         weights[name][square] = number(where, "probability", probability, 0)
+        uses.append((line, name))
+
+    def took_lines_from(slip: str, meant: str) -> bool:
+        apart = (np.isnan(weights[slip]) | np.isnan(weights[meant])).all()
+        return bool(apart) and is_slip(slip, meant, shortest=3)
+
+    remedy = "if both are meant, list one square under both, if only with probability 0"
+    refuse_slips(path, "message", uses, remedy=remedy, alike=took_lines_from)
     if weights and (unlisted := np.isnan(list(weights.values())).all(axis=0)).any():
         first = board.squares[unlisted.argmax()]
         raise InputError(
@@ -58,7 +88,16 @@ def read_meanings(path: FilePath, board: Board) -> dict[str, np.ndarray]:
 
 
 def write_meanings(path: FilePath, weights: Mapping[str, np.ndarray], board: Board) -> None:
-    """Write each message's weights by square."""
+    """Write a meanings file.
+
+    Args:
+        path: The file, which is replaced.
+        weights: Each message's weights, of shape (squares,).
+        board: The board that they are for.
+
+    Raises:
+        InputError: If the file cannot be written.
+    """
     with writing(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
         table = csv.writer(text, lineterminator="\n")
         table.writerows([[f"# cardsbot meanings format {FORMAT}"], COLUMNS])
