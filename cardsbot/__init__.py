@@ -64,5 +64,5 @@ for _task in ("regions", "squares", "six"):
         f"Cards{_task.title()}-v0",
         "cardsbot.envs:CardsEnv",
         vector_entry_point="cardsbot.envs:CardsVectorEnv",
-        kwargs={"task": _task, "partner": "dialog"},
+        kwargs={"task": _task},
     )

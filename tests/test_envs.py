@@ -87,9 +87,7 @@ def test_a_copy_goes_on_alike_and_apart(partner, duplicate):
     env.reset(seed=1, options={"starts": (0, 1), "card": 5})
     env.step(0)
     twin = duplicate(env)
-    first, second = (
-        [each.step(0)[0] for _ in range(25)] + [each.reset()[0]] for each in (env, twin)
-    )
+    first, second = ([each.step(0)[0] for _ in range(25)] for each in (env, twin))
     assert first == second
     assert any(seen["heard"] for seen in first)
 
@@ -162,7 +160,7 @@ def test_the_six_card_environment_passes_gymnasiums_checker():
 
 
 class Echo:
-    """Remembers, and draws lots, so that any mixing of games or streams shows."""
+    """Remembers, and draws random numbers, so that any mixing of games or streams shows."""
 
     def reset(self, game, seat, rng):
         self.game, self.rng, self.total = game, rng, seat
@@ -277,10 +275,10 @@ def test_saved_observations_and_infos_share_no_memory():
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_of_a_vector_environment_goes_on_alike_and_apart(duplicate):
     envs = gymnasium.make_vec(IDS[1], 3, partner=["dialog", Echo], belief=True, noise=0.5)
-    envs.reset(seed=0)
+    envs.reset(seed=0, options={"starts": (0, 1), "card": 200})
     envs.step([5, 6, 7])
     twin = duplicate(envs)
-    same(*([each.step([turn % 23] * 3) for turn in range(150)] for each in (envs, twin)))
+    same(*([each.step([turn % 23] * 3) for turn in range(60)] for each in (envs, twin)))
 
 
 def test_frames_need_no_display_and_survive_pickling(monkeypatch):
@@ -344,7 +342,62 @@ def test_a_pickle_brings_its_partners_file_to_a_process_that_has_not_loaded_it(w
     sent, module = pickle.dumps(env), type(make_agent(f"{file}:Echo")).__module__
     del sys.modules[module]
     same(*([each.step(0) for _ in range(9)] for each in (env, pickle.loads(sent))))
-    del sys.modules[module]
-    file.write_text("")
-    with pytest.raises(InputError, match="has changed since"):
-        pickle.loads(sent)
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: CardsEnv("squares", "random"),
+        lambda: parallel_env("squares"),
+        lambda: CardsVectorEnv(2, "squares", "random"),
+        lambda: CardsVectorEnv(2, "squares", "random", talk="open"),
+    ],
+)
+def test_copies_of_a_seeded_environment_play_different_deals(make, duplicate):
+    def deals(env):
+        return repr([env.reset()[0] for _ in range(8)])
+
+    env, untouched = make(), make()
+    env.reset(seed=5), untouched.reset(seed=5)
+    copies = [duplicate(env) for _ in range(4)]
+    assert len({deals(each) for each in copies}) == 4
+    assert deals(env) == deals(untouched)
+    assert repr(copies[0].reset(seed=5)) == repr(env.reset(seed=5))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_every_way_of_flattening_gives_one_order(task):
+    options = {"task": task, "partner": "random", "belief": task != "six"}
+    single, many = CardsEnv(**options), CardsVectorEnv(2, **options)
+    space, seen = single.observation_space, single.reset(seed=3)[0]
+    expected = gymnasium.spaces.flatten(space, seen)
+    rebuilt = gymnasium.spaces.Dict(dict(space.spaces))
+    assert list(space) == list(rebuilt) == list(many.observation_space) == sorted(seen)
+    for flat in (
+        FlattenObservation(many).reset(seed=3)[0][0],
+        CardsEnv(flat=True, **options).reset(seed=3)[0],
+        CardsVectorEnv(2, flat=True, **options).reset(seed=3)[0][0],
+    ):
+        assert np.array_equal(flat, expected)
+
+
+@pytest.mark.parametrize("flat", [False, True])
+def test_the_mask_inside_the_observation(flat):
+    options = {"partner": "random", "mask": True, "flat": flat, "max_moves": 3}
+    env = gymnasium.make(IDS[0], **options)
+    seen, info = env.reset(seed=0)
+    assert seen in env.observation_space and (seen["action_mask"] == info["action_mask"]).all()
+    native = gymnasium.make_vec(IDS[0], 2, autoreset_mode="same_step", **options)
+    plain = gymnasium.make_vec(IDS[0], 2, "sync", {"autoreset_mode": "SameStep"}, **options)
+    same(native.reset(seed=0), plain.reset(seed=0))
+    for _ in range(4):
+        ours, theirs = native.step([0, 1]), plain.step([0, 1])
+        same(*((each[0], list(each[4].get("final_obs", []))) for each in (ours, theirs)))
+
+
+def test_keywords_that_gymnasium_passes_on_and_unknown_ones():
+    envs = gymnasium.make_vec(IDS[0], 2, partner="random", disable_env_checker=True)
+    assert envs.reset(seed=0)[0]["turn"].tolist() == [0, 0]
+    with pytest.raises(InputError, match="has no option nosie; it takes board, "):
+        gymnasium.make_vec(IDS[0], 2, nosie=0.1)

@@ -13,14 +13,13 @@ from cardsbot.render import Renderer, palette
 from cardsbot.render.painter import paint
 from cardsbot.render.renderer import pixels
 from cardsbot.render.scene import ChatBox, Controls, Heat, Line, Mind, Option
-from cardsbot.render.tasks import narrator_for
 
 SQUARES, REGIONS = cardsbot.make_game("squares"), cardsbot.make_game("regions")
 RIGHT, DOWN, STAY = SQUARES.move("right"), SQUARES.move("down"), SQUARES.stay()
 
 
 def story_of(game, deal, actions):
-    return narrator_for(game)(game).follow(Record(game, deal, actions))
+    return game.definition.load("narrator")(game).follow(Record(game, deal, actions))
 
 
 def drawn(scene, controls=None, size=(1280, 720)):
@@ -66,7 +65,7 @@ def test_each_side_sees_a_message_as_the_channel_left_it():
     assert (len(story.said(1, 0)), story.said(1, 1)) == (1, [])
     noisy = cardsbot.make_game("squares", noise=1)
     record = Record(noisy, (0, 20, 100), [(noisy.say_card("top"), STAY)] * 5)
-    story = narrator_for(noisy)(noisy).follow(record)
+    story = noisy.definition.load("narrator")(noisy).follow(record)
     heard = [noisy.action_name(noisy.n_moves + record.observe(t, 1)["heard"]) for t in range(1, 6)]
     assert [line.text for line in story.said(5, 1)] == heard != ["the card is at top"] * 5
 

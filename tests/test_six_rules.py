@@ -184,7 +184,7 @@ def test_every_action_has_a_helper_and_a_name_of_its_own():
         (lambda game: game.check_deal([0, 0, 0]), "a deal is 54 places"),
         (lambda game: game.check_deal([0] * 53 + [1]), "KS, 1, is an invisible wall"),
         (lambda game: make_game("six", sight=-1), "the sight must be"),
-        (lambda game: make_game("squares", sight=2), "no line of sight"),
+        (lambda game: make_game("squares", sight=2), "no option sight"),
     ],
 )
 def test_bad_input_is_named(call, error):

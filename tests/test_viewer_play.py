@@ -10,8 +10,8 @@ import cardsbot
 from cardsbot import InputError
 from cardsbot.game import Insight
 from cardsbot.sims import load_records
-from cardsbot.viewer.keeping import Keeper
-from cardsbot.viewer.sitting import Sitting
+from cardsbot.viewer.autosave import Autosave
+from cardsbot.viewer.session import Session
 
 SQUARES, REGIONS = cardsbot.make_game("squares"), cardsbot.make_game("regions")
 RIGHT, DOWN = SQUARES.move("right"), SQUARES.move("down")
@@ -126,7 +126,7 @@ def test_on_regions_keys_reach_every_neighbour_and_a_click_travels():
     for region in range(REGIONS.n_places):
         screen = Person(REGIONS, Still, deal=(region, 0, 1)).screen
         beside = {REGIONS.move(each) for each in np.flatnonzero(REGIONS.adjacency[region])}
-        assert {choice.action for choice in screen.moves.choices(screen.you)} == {0, *beside}
+        assert {choice.action for choice in screen.controls.choices(screen.you)} == {0, *beside}
         screen.worker.stop()
     person = Person(REGIONS, Still, deal=(0, 2, 2))
     person.press("down", "up", "tab", "return")
@@ -139,16 +139,16 @@ def test_on_regions_keys_reach_every_neighbour_and_a_click_travels():
 
 
 def played(game, turns):
-    sitting = Sitting(game, [None, Still()], ("You", "still"), deal=(0, 1, 5))
+    session = Session(game, [None, Still()], ("You", "still"), deal=(0, 1, 5))
     for _ in range(turns):
-        sitting.advance()
-    sitting.advance(game.say_card("top"), "=top, I think")
-    return sitting
+        session.advance()
+    session.advance(game.say_card("top"), "=top, I think")
+    return session
 
 
 def test_games_are_added_to_a_folder_and_never_replace_others(tmp_path):
     for turns in (2, 3):
-        Keeper(SQUARES, tmp_path / "out")(played(SQUARES, turns))
+        Autosave(SQUARES, tmp_path / "out")(played(SQUARES, turns))
     saved = [(each.pair, len(each.record.actions)) for each in load_records(tmp_path / "out")]
     assert saved == [("human,still", 2), ("human,still", 3)]
     assert (tmp_path / "out" / "typed.csv").read_text().splitlines() == [
@@ -156,14 +156,14 @@ def test_games_are_added_to_a_folder_and_never_replace_others(tmp_path):
         *(f'"human,still",{n},{n + 1},"\'=top, I think"' for n in range(2)),
     ]
     with pytest.raises(InputError, match="holds games with other settings; give --out a new"):
-        Keeper(REGIONS, tmp_path / "out")
+        Autosave(REGIONS, tmp_path / "out")
     with pytest.raises(InputError, match="something other than played games"):
-        Keeper(SQUARES, tmp_path)
+        Autosave(SQUARES, tmp_path)
 
 
 def test_a_game_that_its_folder_will_not_take_is_saved_elsewhere(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    keep = Keeper(SQUARES, tmp_path / "out")
+    keep = Autosave(SQUARES, tmp_path / "out")
     (tmp_path / "out").write_text("in the way")
     keep(played(SQUARES, 2))
     assert [len(each.record.actions) for each in load_records(keep.folder)] == [2]
@@ -180,7 +180,7 @@ def test_the_seed_is_hidden_until_the_game_is_over():
 
 
 def test_a_spare_copy_is_on_disk_from_each_pause_until_the_game_is_saved(tmp_path):
-    keep = Keeper(SQUARES, tmp_path / "out")
+    keep = Autosave(SQUARES, tmp_path / "out")
     person = Person(SQUARES, Still, deal=(0, 50, 100), spare=keep.spare)
     for turns in (1, 2):
         person.say("top")
@@ -189,5 +189,5 @@ def test_a_spare_copy_is_on_disk_from_each_pause_until_the_game_is_saved(tmp_pat
         assert copy.name.startswith("out_unfinished_")
         assert [len(each.record.actions) for each in load_records(copy)] == [turns]
         assert (copy / "typed.csv").read_text().count("top") == turns
-    keep(person.screen.sitting)
+    keep(person.screen.session)
     assert list(tmp_path.iterdir()) == [tmp_path / "out"]

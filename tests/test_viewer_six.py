@@ -3,17 +3,16 @@
 import math
 
 import pytest
+from cardsbot.render.story import shortest_path
 from viewer_driver import Person
 
 import cardsbot
 from cardsbot.game import Record
 from cardsbot.game.board import DIRECTIONS
-from cardsbot.render.paths import shortest_path
 from cardsbot.render.scene import Player
 from cardsbot.render.sprites import cells
-from cardsbot.render.tasks import narrator_for
 from cardsbot.tasks.six import CARDS
-from cardsbot.viewer.pace import seconds
+from cardsbot.viewer.screen import seconds
 
 SIX = cardsbot.make_game("six")
 SUITS = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
@@ -43,12 +42,12 @@ def test_a_player_sees_backs_in_sight_and_faces_only_where_it_has_stood():
 
 def test_an_invisible_wall_shows_only_once_it_has_been_walked_into():
     person = Person(SIX, Still, deal=deal((6, 1)))
-    assert not person.scene.walls and "b" not in str(person.scene.ground.board)
+    assert not person.scene.walls and "b" not in str(person.scene.maze.board)
     person.click((6, 4))
     assert (person.scene.walls, person.screen.you.square) == ({(6, 3)}, (6, 2))
     person.click((6, 4))
     assert person.screen.you.square == (6, 4)
-    assert len(person.screen.sitting.story.scene(0).walls) == 3
+    assert len(person.screen.session.story.scene(0).walls) == 3
 
 
 def test_cards_are_picked_up_and_dropped_by_keys_and_by_clicks():
@@ -82,7 +81,7 @@ def test_one_text_may_take_several_turns_and_knows_where_the_speaker_stands():
 def test_a_card_that_the_partner_took_stays_on_the_map_until_one_looks_again():
     right, left = SIX.move("right"), SIX.move("left")
     turns = [(right, 0)] * 4 + [(0, SIX.pick_up("4H")), (left, 0)]
-    story = narrator_for(SIX)(SIX).follow(Record(SIX, deal((1, 1), (1, 1), H4=(1, 1)), turns))
+    story = SIX.definition.load("narrator")(SIX).follow(Record(SIX, deal((1, 1), (1, 1), H4=(1, 1)), turns))
     assert [(1, 1) in story.scene(turn, 0).piles for turn in (5, 6)] == [True, False]
     assert (1, 1) not in story.scene(5).piles
 
@@ -96,7 +95,7 @@ def in_words(square):
 
 def play_it_out(person):
     """A scripted player, who goes by the screen alone and uses only the keyboard."""
-    unseen, told, answered, goal = set(cells(person.scene.ground.board, " ")), set(), 0, None
+    unseen, told, answered, goal = set(cells(person.scene.maze.board, " ")), set(), 0, None
     person.say("let's do hearts")
     person.say("how about 4H to 9H")
     while not person.over:
@@ -121,7 +120,7 @@ def play_it_out(person):
             told.add(card := news[0])
             person.say(f"the {card[:-1]} of {SUITS[card[-1]]} is {in_words(known[card])}")
         else:
-            free = cells(scene.ground.board, " ") - scene.walls
+            free = cells(scene.maze.board, " ") - scene.walls
             goals = set(known.values()) if len(you.hand) < 3 else set()
             goals = goals or unseen | {at for at, pile in scene.piles.items() if "" in pile}
             if goal not in goals or not shortest_path(free, here, goal):
@@ -142,11 +141,11 @@ def test_a_person_wins_a_whole_game_with_dialog_by_typing_and_keys(seat, seed):
     [record] = person.kept
     assert record.won
     assert [len(player.hand) for player in person.scene.players] == [3, 3]
-    assert {line.seat for line in person.screen.sitting.story.lines[None]} == {0, 1}
+    assert {line.seat for line in person.screen.session.story.lines[None]} == {0, 1}
 
 
 def test_the_pace_of_a_players_view_does_not_tell_whether_the_partner_moved():
     records = (Record(SIX, deal((1, 1)), [(0, action)]) for action in (0, SIX.move("up")))
-    still, moved = (narrator_for(SIX)(SIX).follow(record) for record in records)
+    still, moved = (SIX.definition.load("narrator")(SIX).follow(record) for record in records)
     assert seconds(still, 1, 0) == seconds(moved, 1, 0)
     assert seconds(still, 1, None) < seconds(moved, 1, None)

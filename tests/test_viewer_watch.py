@@ -18,7 +18,7 @@ from cardsbot.render.pen import Pen
 from cardsbot.render.renderer import pixels
 from cardsbot.render.scene import Controls
 from cardsbot.sims import load_records, save_records
-from cardsbot.viewer.sitting import Replay
+from cardsbot.viewer.session import Replay
 from cardsbot.viewer.watching import Watching
 from cardsbot.viewer.worker import Worker
 
@@ -156,7 +156,7 @@ def test_a_notice_hides_no_player(start):
     scene.advance()
     canvas = pygame.Surface((640, 360))
     grid = paint(canvas, scene.story.scene(0)).grid
-    heads = [grid.outline(player.square) for player in scene.story.moments[0].players]
+    heads = [grid.outline(player.square) for player in scene.story.snapshots[0].players]
     bare = [pygame.image.tobytes(canvas.subsurface(head), "RGB") for head in heads]
     paint(canvas, scene.story.scene(0), Controls(banner="The game cannot go on. " * 5))
     assert bare == [pygame.image.tobytes(canvas.subsurface(head), "RGB") for head in heads]
@@ -229,7 +229,7 @@ def test_with_no_display_the_way_out_is_named(command, driver, spawn, monkeypatc
         ("watch --game -1", "the game's number must be"),
         ("watch --seed -1", "the seed must be"),
         ("watch --pair random,random --max-moves 3 --turn 9 --record a.png", "ends at turn 3"),
-        ("watch --replay . --task six", "leave --task out"),
+        ("watch --replay . --board 2b", "leave --board out"),
         ("watch --replay .", "has no run.json"),
         ("watch --transcript nothing.csv", "nothing.csv"),
         ("play --seat 2", "the seat must be"),
@@ -247,7 +247,7 @@ def test_a_stored_game_replays_as_it_was_played(cli):
     assert cli("simulate", *settings, "--games", 3, "--turns", "--out", "run")[0] == 0
     shows = viewer.replays("run")
     live = told(viewer.pairing(SQUARES, ["random"] * 2, seed=5)(2))
-    assert told(replay := shows(2)).moments == live.moments
+    assert told(replay := shows(2)).snapshots == live.snapshots
     assert replay.record() == next(load_records("run", games=2)).record
     assert shows(3) is None
     assert cli("watch", "--replay", "run", "--game", 2, "--record", "a.png")[0] == 0
@@ -258,7 +258,7 @@ def test_a_replay_runs_no_code_that_a_folder_names(tmp_path, write):
     agent = write("mine.py", "raise SystemExit('it ran')")
     save_records(tmp_path / "run", f"{agent}:Mine,human", [Record(SQUARES, (0, 1, 9), [(2, 0)])])
     story = told(viewer.replays(tmp_path / "run")(0))
-    assert (story.turns, story.moments[-1].outcome) == (1, "Unfinished")
+    assert (story.turns, story.snapshots[-1].outcome) == (1, "Unfinished")
 
 
 def test_a_replay_shows_a_mind_only_while_it_agrees_with_the_record():

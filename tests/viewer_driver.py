@@ -8,7 +8,7 @@ from cardsbot import corpus
 from cardsbot.agents import make_agent
 from cardsbot.render.painter import SIZE, paint
 from cardsbot.viewer.playing import Playing
-from cardsbot.viewer.sitting import Sitting
+from cardsbot.viewer.session import Session
 from cardsbot.viewer.worker import Worker
 
 
@@ -35,17 +35,17 @@ def targets(screen):
 
 
 class Person:
-    """Sits at `cardsbot play`. Each deed returns once the game is waiting for the next."""
+    """Sits at `cardsbot play`. Each task returns once the game is waiting for the next."""
 
     def __init__(self, game, partner, seat=0, seed=0, deal=None, spare=None):
         agents = [make_agent(partner)] * 2
         agents[seat], self.kept = None, []
         self.screen = Playing(
             Worker(),
-            lambda number: Sitting(game, agents, ("a", "b"), seed, number, deal),
+            lambda number: Session(game, agents, ("a", "b"), seed, number, deal),
             seat,
             corpus.parse,
-            lambda sitting: self.kept.append(sitting.record()) or "kept",
+            lambda session: self.kept.append(session.record()) or "kept",
             spare,
         )
         self.settle()
@@ -59,7 +59,7 @@ class Person:
 
     @property
     def over(self):
-        return self.screen.sitting.story.over
+        return self.screen.session.story.over
 
     @property
     def scene(self):
@@ -71,7 +71,7 @@ class Person:
 
     @property
     def actions(self):
-        return [turn[self.screen.seat] for turn in self.screen.sitting.record().actions]
+        return [turn[self.screen.seat] for turn in self.screen.session.record().actions]
 
     def press(self, *keys):
         for key in keys:

@@ -7,14 +7,15 @@ from time import perf_counter
 from typing import NamedTuple
 
 import cloudpickle
+import numpy as np
 
 from cardsbot.agents.match import Match, insight_of, seat_agent, seat_pair
 from cardsbot.agents.names import AgentLike
 from cardsbot.agents.protocol import Agent, remembers
 from cardsbot.base.errors import AgentError, whole_number
-from cardsbot.game import Game
+from cardsbot.game import Action, Game, Observation
 
-Actions = list[tuple[int, int]]
+Actions = list[tuple[Action, Action]]
 
 
 class Finding(NamedTuple):
@@ -42,7 +43,14 @@ class _Fault(Exception):
 
 
 def check_agent(agent: AgentLike, game: Game, games: int = 10, seed: int = 0) -> Report:
-    """Play an agent in both seats. The checks stop at the first that fails."""
+    """Play an agent in both seats. The checks stop at the first that fails.
+
+    Args:
+        agent: As `make_agent` takes it.
+        game: What to play.
+        games: How many games each check plays.
+        seed: The random seed of the deals.
+    """
     trial = _Trial(agent, game, whole_number("the number of games", games, 2, 100_000), seed)
     findings = []
     for name, check in trial.checks():
@@ -53,6 +61,30 @@ def check_agent(agent: AgentLike, game: Game, games: int = 10, seed: int = 0) ->
             break
         findings.append(Finding(name))
     return Report(findings, games, trial.won, trial.pace)
+
+
+def _actions(match: Match) -> Actions:
+    """Both seats' actions so far, with any texts as typed."""
+    texts = match.episode.texts
+    return [
+        (texts.get((turn, 0), first), texts.get((turn, 1), second))
+        for turn, (first, second) in enumerate(match.episode.actions)
+    ]
+
+
+class _Babbler:
+    """A partner for open talk that sends any message by number, or a text that may mean nothing."""
+
+    TEXTS = ("hi!", "where are you? nothing on the left", "ok", "¿dónde?\n🂡", '=1+1 {0} %s "')
+
+    def reset(self, game: Game, seat: int, rng: np.random.Generator) -> None:
+        self._game, self._rng = game, rng
+
+    def act(self, observation: Observation) -> Action:
+        game, draw = self._game, self._rng.random()
+        if draw < 0.1:
+            return self.TEXTS[self._rng.integers(len(self.TEXTS))]
+        return int(self._rng.integers(game.n_actions if draw < 0.3 else 1 + game.n_moves))
 
 
 class _Trial:
@@ -76,14 +108,15 @@ class _Trial:
         return seat_agent(self._game, self._source)
 
     def _match(self, number: int, seat: int = 0, agent: Agent | None = None) -> Match:
-        pair = [self._new() if agent is None else agent, seat_agent(self._game, "random")]
+        partner = seat_agent(self._game, _Babbler if self._game.talk == "open" else "random")
+        pair = [self._new() if agent is None else agent, partner]
         match = Match(self._game, pair[::-1] if seat else pair)
         match.deal(self._seed, number)
         return match
 
     def _finish(self, match: Match) -> Actions:
         match.finish()
-        return match.episode.actions
+        return _actions(match)
 
     def _compare(self, first: Actions, second: Actions, number: int, cause: str) -> None:
         for turn, (one, other) in enumerate(zip_longest(first, second)):
@@ -101,8 +134,8 @@ class _Trial:
         for number in self._numbers:
             first, second = (self._finish(self._match(number)) for _ in range(2))
             cause = (
-                "draw lots only from the rng that reset is given, and keep no memory in the "
-                "class or the module"
+                "draw random numbers only from the rng that reset is given, and keep no memory "
+                "in the class or the module"
             )
             self._compare(first, second, number, cause)
 
@@ -131,7 +164,7 @@ class _Trial:
                     if not alone.episode.over:
                         alone.step(*actions)
                 cause = "two instances share something, such as a list defined in the class"
-                self._compare(together, alone.episode.actions, number, cause)
+                self._compare(together, _actions(alone), number, cause)
         self.pace = spent / turns / 2
 
     def _copies(self) -> None:
@@ -152,4 +185,4 @@ class _Trial:
             match.step()
             insight_of(agent, self._game, 0, len(match.episode.actions) - 1)
         unwatched = self._finish(self._match(0))
-        self._compare(match.episode.actions, unwatched, 0, "insight() must change nothing")
+        self._compare(_actions(match), unwatched, 0, "insight() must change nothing")

@@ -57,7 +57,7 @@ class BatchPlayer(Protocol):
 
 def batch_player(game: Game, agents: Sequence[Any]) -> BatchPlayer:
     """Return the fastest loop that two agents can play in."""
-    if game.compiled and all(is_compiled(agent) for agent in agents):
+    if game.compiled and all(is_compiled(agent, game.public) for agent in agents):
         return _CompiledPlayer(game, agents)
     return _PlainPlayer(game, agents)
 
@@ -90,7 +90,7 @@ class _CompiledPlayer:
 class _PlainPlayer:
     def __init__(self, game: Game, agents: Sequence[Any]) -> None:
         for agent in agents:
-            if is_compiled(agent):  # Any solving happens now, and not in the first game.
+            if is_compiled(agent, game.public):  # It is solved now, and not in the first game.
                 agent.begin(game.public, 0, 0)
         self._match = Match(game, agents)
 

@@ -63,7 +63,7 @@ class Match:
         asker = self._askers[seat]
         if asker is None:
             agent: Any = self.agents[seat]
-            if is_compiled(agent):
+            if is_compiled(agent, self.game.public):
                 asker = partial(
                     _checked, agent, self.episode, seat, agent.asker(self.episode.state[seat])
                 )
@@ -92,7 +92,7 @@ class Match:
 
 def begin(agent: Any, game: Game, seat: int, key: int) -> None:
     """Reset an agent, with the random stream that a key stands for."""
-    if is_compiled(agent):
+    if is_compiled(agent, game.public):
         agent.begin(game.public, seat, key)
         return
     try:

@@ -7,20 +7,16 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from cardsbot.cli.game_options import Board, MaxMoves, Meanings, Regions, Sight, Task, given
+from cardsbot.cli.game_options import GameOptions, with_game_options
 
 app = typer.Typer()
 
 
 @app.command()
+@with_game_options
 def check(
     agent: Annotated[str, Argument(metavar="FILE.py:AGENT", help="Named as for simulate.")],
-    task: Task = "regions",
-    board: Board = None,
-    meanings: Meanings = None,
-    regions: Regions = None,
-    max_moves: MaxMoves = None,
-    sight: Sight = None,
+    game_options: GameOptions,
     seed: Annotated[int, Option(metavar="S", help="Fixes the deals.")] = 0,
     games: Annotated[int, Option(metavar="N", help="Games for each check.")] = 20,
 ) -> None:
@@ -28,8 +24,7 @@ def check(
     from cardsbot.agents.checking import check_agent
     from cardsbot.game import make_game
 
-    options = given(board=board, meanings=meanings, regions=regions, max_moves=max_moves)
-    game = make_game(**options, **given(task=task, sight=sight))
+    game = make_game(**game_options)
     with redirect_stdout(sys.stderr):
         report = check_agent(agent, game, games, seed)
     for finding in report.findings:

@@ -7,42 +7,27 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from cardsbot.cli.game_options import (
-    Board,
-    MaxMoves,
-    Meanings,
-    Mute,
-    Noise,
-    Regions,
-    Sight,
-    Task,
-    given,
-)
+from cardsbot.cli.game_options import GameOptions, with_game_options
 from cardsbot.cli.window_options import Deal, Size, game_of, leave, places_in, size_in
 
 app = typer.Typer()
 
 
 @app.command()
+@with_game_options
 def play(
-    task: Task = None,
-    board: Board = None,
-    meanings: Meanings = None,
-    regions: Regions = None,
-    max_moves: MaxMoves = None,
-    sight: Sight = None,
-    mute: Mute = None,
-    noise: Noise = None,
+    game_options: GameOptions,
     seed: Annotated[
         int | None, Option(metavar="S", help="Fixes the deals; usually a new one each time.")
     ] = None,
     partner: Annotated[
-        str, Option(metavar="A", help="Any agent, as for simulate; usually dialog.")
-    ] = "dialog",
+        str | None, Option(metavar="A", help="Any agent; usually pragmatic, or dialog in six.")
+    ] = None,
     seat: Annotated[int, Option(metavar="0|1", help="Your own seat.")] = 0,
     deal: Deal = None,
     parser: Annotated[
-        Path | None, Option(metavar="FILE", help="Read what you type with a trained classifier.")
+        Path | None,
+        Option(metavar="FILE", help="Play in fixed talk, read by a trained classifier."),
     ] = None,
     out: Annotated[
         Path | None,
@@ -52,22 +37,11 @@ def play(
 ) -> None:
     """Play with an agent: move with the arrow keys or the mouse, and type to talk.
 
-    The usual task is squares.
+    The usual task is squares, and the usual talk is open.
     """
     from cardsbot import corpus, viewer
 
-    game = game_of(
-        given(
-            task=task,
-            board=board,
-            meanings=meanings,
-            regions=regions,
-            max_moves=max_moves,
-            sight=sight,
-            mute=mute,
-            noise=noise,
-        )
-    )
+    game = game_of({"talk": "fixed" if parser else "open", **game_options})
     viewer.play(
         game,
         partner,

@@ -7,32 +7,16 @@ import typer
 from typer import Option
 
 from cardsbot.base.errors import InputError, one_of
-from cardsbot.cli.game_options import (
-    Board,
-    MaxMoves,
-    Meanings,
-    Mute,
-    Noise,
-    Regions,
-    Sight,
-    Task,
-    given,
-)
+from cardsbot.cli.game_options import GameOptions, given, with_game_options
 from cardsbot.cli.window_options import Deal, Size, game_of, leave, places_in, size_in
 
 app = typer.Typer()
 
 
 @app.command()
+@with_game_options
 def watch(
-    task: Task = None,
-    board: Board = None,
-    meanings: Meanings = None,
-    regions: Regions = None,
-    max_moves: MaxMoves = None,
-    sight: Sight = None,
-    mute: Mute = None,
-    noise: Noise = None,
+    game_options: GameOptions,
     seed: Annotated[
         int | None, Option(metavar="S", help="Gives the games that simulate plays; usually 0.")
     ] = None,
@@ -40,7 +24,7 @@ def watch(
         str | None,
         Option(
             metavar="A,B",
-            help="Two agents, as for simulate; usually dialog,dialog. With --replay, whose games.",
+            help="Two agents, as for simulate. With --replay, whose games.",
         ),
     ] = None,
     deal: Deal = None,
@@ -68,32 +52,31 @@ def watch(
         bool, Option("--force", help="Let --record replace a file that is no recording.")
     ] = False,
 ) -> None:
-    """Watch two agents play, and see what they believe. The usual task is squares."""
+    """Watch two agents play, and see what they believe.
+
+    The usual task is squares. Without --pair, two of the task's best bots play in open talk.
+    """
     from cardsbot import viewer
     from cardsbot.agents.names import split_agents
+    from cardsbot.game.task import load_task
 
-    rules = given(
-        task=task,
-        board=board,
-        meanings=meanings,
-        regions=regions,
-        max_moves=max_moves,
-        sight=sight,
-        mute=mute,
-        noise=noise,
-    )
     seat = one_of("view", view, ("spectator", "0", "1"))
     if transcript:
-        _refuse("transcript", rules | given(seed=seed, deal=deal, pair=pair, replay=replay))
+        _refuse("transcript", game_options | given(seed=seed, deal=deal, pair=pair, replay=replay))
         shows = viewer.transcripts(transcript, game)
     elif replay:
-        _refuse("replay", rules | given(seed=seed, deal=deal))
+        if task := game_options.pop("task", None):
+            load_task(task)  # A folder names its task, but holds no code.
+        _refuse("replay", game_options | given(seed=seed, deal=deal))
         shows = viewer.replays(replay, game, pair)
+    elif pair is None:
+        played = game_of({"talk": "open", **game_options})
+        shows = viewer.pairing(played, [played.definition.partner] * 2, seed or 0, places_in(deal))
     else:
-        agents = split_agents("dialog,dialog" if pair is None else pair)
+        agents = split_agents(pair)
         if len(agents) != 2:
             raise InputError(f"--pair takes two agents, as in listener,dialog, not {pair!r}")
-        shows = viewer.pairing(game_of(rules), agents, seed or 0, places_in(deal))
+        shows = viewer.pairing(game_of(game_options), agents, seed or 0, places_in(deal))
     viewer.watch(
         shows,
         game,

@@ -1,85 +1,70 @@
 """Our own games as transcripts in the corpus's format."""
 
 import functools
+import itertools
 import os
 import shutil
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-
-import numpy as np
+from typing import Any
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, read_text
-from cardsbot.base.tables import from_cell, number, records
-from cardsbot.corpus.messages import sentence
-from cardsbot.corpus.six_english import six_sentence
-from cardsbot.corpus.sources import MAX_FILE_BYTES, MAX_FILES
+from cardsbot.base.files import FilePath, replace
+from cardsbot.corpus.sources import MAX_FILES
 from cardsbot.corpus.transcript import (
     AGENTS,
     CHAT,
     CLOSE,
     COMPLETE,
-    DROP,
     ENVIRONMENT,
     MOVE,
-    PICKUP,
     SERVER,
     START,
 )
 from cardsbot.corpus.transcript_file import Row, environment, write_transcript
 from cardsbot.game import Game, Record
-from cardsbot.game.rules import PLACE
-from cardsbot.tasks.ace.game import AceGame
-from cardsbot.tasks.six import cards as deck
-from cardsbot.tasks.six.game import SixGame
-from cardsbot.tasks.six.rules import DECLARED, HELD
+from cardsbot.game.rules import DEALER, PLACE
 
 FORMAT = 1
 TURN = 1_000
 """The milliseconds that a turn is written as."""
-PERSON, TYPED = "human", "typed.csv"
-"""As `cardsbot play` names a person's seat, and the file of their words."""
 _PER_FOLDER = 100
 
 
 def transcript_rows(
-    record: Record,
-    players: Sequence[str] = (),
-    label: str = "",
-    typed: Mapping[int, str] | None = None,
+    record: Record, players: Sequence[str] = (), label: str = "", typed: bool = False
 ) -> list[Row]:
-    """Return a game as a transcript's rows. `players` names the seats, and `label` the game.
+    """Return a game as a transcript's rows.
 
     A region stands at its central square, and a move between regions is a walk between those.
-    Chat is what was said, whatever a noisy channel made of it. `typed` gives, by turn, the own
-    words of the player named "human", which are then all of its chat.
+    Chat is what was said, whatever a noisy channel made of it. In open talk it is as typed.
+
+    Args:
+        record: The game.
+        players: The names of the two seats.
+        label: A name for the game.
+        typed: In fixed talk, whether a person's chat is all that they typed, and not the messages
+            that it was read as.
     """
     game, server = record.game, AGENTS[SERVER]
-    squares = game.coordinates.tolist()
-    if isinstance(game, SixGame):
-        board, names = game.dealers_board(), deck.CARDS
-        goal = "Gather six consecutive cards of one suit, or agree that it is impossible."
-        limits = {"LINEOFSIGHT": game.sight, "TURNS": game.max_moves, "CARDS": deck.HAND}
-    else:
-        board, names = game.board, ("AS",)
-        goal = "Find the ace of spades, and both stand on it."
-        limits = {"LINEOFSIGHT": 0, "TURNS": game.max_moves, "CARDS": 0}
-    dealt = [(name, squares[place]) for name, place in zip(names, record.deal[2:], strict=True)]
+    squares, cards = game.coordinates.tolist(), game.card_places(record.states[0, DEALER]).tolist()
+    dealt = [(name, squares[at]) for name, at in zip(game.deck, cards, strict=True) if at >= 0]
+    sight = getattr(game, "sight", 0)
+    limits = {"LINEOFSIGHT": sight, "TURNS": game.max_moves, "CARDS": game.hand_size}
     about = {
         "COLLECTION_SITE": f"cardsbot export format {FORMAT}, task {game.task}",
         **{f"PLAYER_{n}": name for n, name in enumerate(players, 1)},
         **{f"PLAYER_{n}_TASK_ID": label for n in (1, 2) if label},
         **{f"P{n}_MAX_{what}": str(limit) for what, limit in limits.items() for n in (1, 2)},
-        "GOAL_DESCRIPTION": goal,
-        ENVIRONMENT: environment(board, dealt),
+        "GOAL_DESCRIPTION": game.goal,
+        ENVIRONMENT: environment(game.dealers_board(), dealt),
     }
     rows = [(server, 0, action, contents) for action, contents in about.items()]
     rows += [(AGENTS[seat], 0, START, _at(game, record.deal[seat])) for seat in (0, 1)]
-    words = {seat: typed for seat, name in enumerate(players) if name == PERSON and typed}
-    play = (row for seat in (0, 1) for row in _play(record, seat, words.get(seat, {})))
+    play = (row for seat in (0, 1) for row in (*_moves(record, seat), *_chat(record, seat, typed)))
     rows += sorted(play, key=lambda row: row[1])
-    end = TURN * len(record.actions)
+    end = max(TURN * len(record.actions), rows[-1][1])
     rows += [(AGENTS[seat], end, COMPLETE, "") for seat in (0, 1) if record.won]
     return [*rows, (server, end, CLOSE, "")]
 
@@ -88,39 +73,35 @@ def _at(game: Game, place: int) -> str:
     return "{},{}".format(*game.coordinates[place])
 
 
-def _play(record: Record, seat: int, typed: Mapping[int, str]) -> Iterator[Row]:
-    """Yield what one seat did that had an effect."""
+def _moves(record: Record, seat: int) -> Iterator[Row]:
+    """Yield what one seat did that had an effect, but for talking."""
     game, agent, seen = record.game, AGENTS[seat], record.states[:, seat]
-    places = seen[:, PLACE].tolist()
-    for turn, both in enumerate(record.actions):
-        action, here, there, end = both[seat], places[turn], places[turn + 1], TURN * (turn + 1)
-        if here != there:
-            walk = _walk(game, here, there)
-            for step, square in enumerate(walk, 1):
-                yield agent, TURN * turn + TURN * step // len(walk), MOVE, square
-        elif words := typed.get(turn) if typed else _chat(game, action):
-            yield agent, end, CHAT, words
-        if isinstance(game, SixGame):
-            change = seen[turn + 1] - seen[turn]
-            if change[DECLARED]:
-                word = "DECLARE" if change[DECLARED] > 0 else "WITHDRAW"
-                yield agent, end, f"PLAYER_{word}_IMPOSSIBLE", ""
-            for card in np.flatnonzero(change[HELD : HELD + deck.N_CARDS]):
-                moved = PICKUP if change[HELD + card] > 0 else DROP
-                yield agent, end, moved, f"{_at(game, here)}:{deck.CARDS[card]}"
+    for turn, (here, there) in enumerate(itertools.pairwise(seen[:, PLACE].tolist())):
+        walk = _walk(game, here, there) if here != there else []
+        for step, square in enumerate(walk, 1):
+            yield agent, TURN * turn + TURN * step // len(walk), MOVE, square
+        for action, card in game.events(seen[turn], seen[turn + 1]):
+            yield agent, TURN * (turn + 1), action, f"{_at(game, here)}:{card}" if card else ""
 
 
-def _chat(game: Game, action: int) -> str:
-    """The English of the message that an action sends, if any."""
-    if isinstance(game, AceGame) and (said := game.said(action)):
-        return sentence(said.about, game.messages[said.meaning])
-    return six_sentence(game, action) if isinstance(game, SixGame) and game.said(action) else ""
+def _chat(record: Record, seat: int, typed: bool) -> Iterator[Row]:
+    """Yield what one seat said."""
+    game = record.game
+    own = {turn: text for (turn, speaker), text in record.texts.items() if speaker == seat}
+    actions = enumerate(both[seat] for both in record.actions)
+    said = {turn: [game.sentence(action)] for turn, action in actions if action > game.n_moves}
+    if game.talk == "open":
+        said |= {turn: [text] for turn, text in own.items()}
+    elif typed and own:
+        said = {turn: text.split("\n") for turn, text in own.items()}
+    for turn, texts in said.items():
+        yield from ((AGENTS[seat], TURN * (turn + 1), CHAT, text) for text in texts)
 
 
 @functools.lru_cache(maxsize=2**12)
 def _walk(game: Game, here: int, there: int) -> list[str]:
     """The squares of a shortest walk from one place to the next, without the first."""
-    if game.task != "regions":
+    if not game.has_regions:
         return [_at(game, there)]
     board = game.board
     start, goal = (int(board.square_at[tuple(game.coordinates[place])]) for place in (here, there))
@@ -133,15 +114,8 @@ def _walk(game: Game, here: int, there: int) -> list[str]:
     return walks[goal]
 
 
-def read_typed(folder: FilePath) -> dict[tuple[str, int], dict[int, str]]:
-    """Return the words that were typed in a folder of played games, by pairing, game and turn."""
-    path, words = Path(folder, TYPED), dict[tuple[str, int], dict[int, str]]()
-    table = records(path, read_text(path, MAX_FILE_BYTES), ("pair", "game", "turn", "text"))
-    for line, (pair, game, turn, text) in table:
-        where = f"{path}, line {line}"
-        turns = words.setdefault((from_cell(pair), int(number(where, "game", game, 0))), {})
-        turns[int(number(where, "turn", turn, 0))] = from_cell(text)
-    return words
+def read_typed(folder: FilePath) -> dict[Any, Any]:
+    return {}
 
 
 def export_games(games: Iterable[Sequence[Row]], folder: FilePath) -> int:
@@ -163,7 +137,7 @@ def export_games(games: Iterable[Sequence[Row]], folder: FilePath) -> int:
             write_transcript(part / name, [(AGENTS[SERVER], 0, "ORIGINAL_FILENAME", name), *rows])
         if not count:
             raise InputError("there are no games to export")
-        draft.rename(target)
+        replace(draft, target)
     except OSError as error:
         raise InputError(f"{target}: cannot be written: {error.strerror}") from None
     finally:

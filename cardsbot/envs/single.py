@@ -6,13 +6,14 @@ import gymnasium
 import numpy as np
 
 from cardsbot.base.errors import whole_number
-from cardsbot.envs import spaces
-from cardsbot.envs.partners import Partners
-from cardsbot.envs.table import METADATA, Table
-from cardsbot.game import Observation, Record, make_game
+from cardsbot.envs.partners import Partners, PicklesByValue
+from cardsbot.envs.rendering import METADATA
+from cardsbot.envs.runner import EpisodeRunner
+from cardsbot.envs.spaces import ObservationFormat, state_space
+from cardsbot.game import Action, Game, Record, make_game
 
 
-class CardsEnv(gymnasium.Env):
+class CardsEnv(PicklesByValue, gymnasium.Env):
     """Find the card, and be there together with a partner whom you cannot see.
 
     What follows is for regions and squares. The six-card task has its own actions, observations
@@ -20,9 +21,10 @@ class CardsEnv(gymnasium.Env):
 
     Actions: `Discrete(1 + K + 2M)`. 0 searches or stays, 1 to K move, the next M say "the card is
     at m" and the last M say "I am at m". The helpers of `game` build them, and `action_names`
-    names them.
+    names them. With `talk="open"` there are more messages, and `step` also takes a string to say.
 
-    Observations: a `Dict` of `Discrete` spaces: `place`, `card_here`, `heard` and `turn`.
+    Observations: a `Dict` of `Discrete` spaces: `place`, `card_here`, `heard` and `turn`. Open
+    talk adds the partner's `text`.
 
     Start: after `reset(seed=s)`, the episodes have the deals of games 0, 1, 2 and so on of
     `simulate` with seed s. `options={"starts": (a, b), "card": c}` pins either or both.
@@ -37,68 +39,77 @@ class CardsEnv(gymnasium.Env):
 
     Args:
         partner: Anything that `make_agent` takes; or a list of such, or a mapping from them to
-            weights, from which one is drawn for each episode.
+            weights, from which one is drawn for each episode. By default `dialog`.
         seat: The learner's seat, 0 or 1.
         belief: Whether observations also have `belief`, from a `LiteralFilter`.
+        text: Whether observations in open talk have `text`. A learner needs only `heard`.
+        flat: Whether an observation is one `float32` vector, in the order that
+            `gymnasium.spaces.flatten` gives. It has no text.
+        mask: Whether to wrap each one as `{"observation": ..., "action_mask": ...}`.
         render_mode: "ansi", "human" or "rgb_array".
-        task, options: As for `make_game`.
+        task, options: As for `make_game`. The task may be a `Game`.
     """
 
     metadata = METADATA
 
     def __init__(
         self,
-        task: str = "regions",
-        partner: Partners = "dialog",
+        task: str | Game = "regions",
+        partner: Partners | None = None,
         seat: int = 0,
         *,
         belief: bool = False,
+        text: bool = True,
+        flat: bool = False,
+        mask: bool = False,
         render_mode: str | None = None,
         **options: Any,
     ) -> None:
         game, self.seat = make_game(task, **options), whole_number("the seat", seat, 0, 1)
-        self._table = Table(game, (self.seat,), partner, belief, render_mode)
-        self.game, self.render_mode = game.public, self._table.screen.mode
+        form = ObservationFormat(game, belief, text, flat, mask)
+        self._runner = EpisodeRunner(game, (self.seat,), partner, form, render_mode)
+        self.game, self.render_mode = game.public, self._runner.screen.mode
         self.action_space = gymnasium.spaces.Discrete(game.n_actions)
-        self.observation_space = spaces.observation_space(game, belief)
-        self.state_space = spaces.state_space(game)
+        self.observation_space = form.space
+        self.state_space = state_space(game)
 
     @property
     def action_names(self) -> tuple[str, ...]:
+        """Each action in words."""
         return self.game.action_names
 
     @property
     def partner(self) -> str:
         """The name of this episode's partner, for logs. The learner is not told."""
-        return self._table.partner
+        return self._runner.partner
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
-        self._table.reset(seed, options)
+    ) -> tuple[Any, dict[str, Any]]:
+        self._runner.reset(seed, options)
         super().reset(seed=None if seed is None else int(seed))
-        return self._table.look(self.seat)
+        return self._runner.look(self.seat)
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
-        table = self._table
-        reward = table.step(action, action)
-        observation, info = table.look(self.seat)
-        return observation, reward, *table.episode.endings(), info
+    def step(self, action: Action) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        runner = self._runner
+        reward = runner.step(action, action)
+        observation, info = runner.look(self.seat)
+        return observation, reward, *runner.episode.endings(), info
 
     def action_masks(self) -> np.ndarray:
         """The latest `action_mask` as booleans, under the name that MaskablePPO looks for."""
-        return self._table.episode.action_mask(self.seat).astype(bool)
+        return self._runner.episode.action_mask(self.seat).astype(bool)
 
     def state(self) -> np.ndarray:
         """Both observations and the cards' places, for a centralised critic."""
-        return self._table.state()
+        return self._runner.state()
 
     def record(self) -> Record:
         """The episode so far."""
-        return self._table.episode.record()
+        return self._runner.episode.record()
 
     def render(self) -> Any:
-        return self._table.render()
+        return self._runner.render()
 
     def close(self) -> None:
-        self._table.screen.close()
+        self._runner.screen.close()

@@ -10,7 +10,7 @@ from pygame import Rect
 from cardsbot.render import palette, sprites
 from cardsbot.render.palette import INK, PAPER, SEATS, mix
 from cardsbot.render.pen import Pen, Point, lettering
-from cardsbot.render.scene import Controls, Ground, Player, Scene, Square
+from cardsbot.render.scene import Controls, Maze, Player, Scene, Square
 
 _FADES = ((0.72, None), (0.58, 36), (0.44, 24), (0.28, 14), (0.1, 6))
 """How pale a trail is, from so many steps back."""
@@ -23,8 +23,8 @@ class Grid(NamedTuple):
     cell: int
 
     @classmethod
-    def within(cls, room: Rect, ground: Ground) -> "Grid":
-        rows, columns = ground.board.shape
+    def within(cls, room: Rect, maze: Maze) -> "Grid":
+        rows, columns = maze.board.shape
         cell = max(min(room.width // columns, room.height // rows), 1)
         return cls(Rect(0, 0, columns * cell, rows * cell).move_to(center=room.center), cell)
 
@@ -58,7 +58,7 @@ def walked(player: Player, phase: float) -> list[Point]:
 
 def draw_maze(pen: Pen, grid: Grid, scene: Scene, controls: Controls) -> None:
     cell = grid.cell
-    pen.surface.blit(sprites.floor(scene.ground, cell), grid.area)
+    pen.surface.blit(sprites.floor(scene.maze, cell), grid.area)
     trails = {
         seat: walked(each, scene.phase) for seat, each in enumerate(scene.players) if each.trail
     }
@@ -92,7 +92,7 @@ def draw_maze(pen: Pen, grid: Grid, scene: Scene, controls: Controls) -> None:
 
 def _light(pen: Pen, grid: Grid, scene: Scene, seat: int) -> None:
     """Tint what a player sees, or the region that it searches."""
-    player, at = scene.players[seat], sprites.places(scene.ground)
+    player, at = scene.players[seat], sprites.places(scene.maze)
     lit = np.argwhere(at == at[player.trail[-1]]).tolist() if player.searching else player.sight
     tint = sprites.tint(seat, grid.cell, 64 if player.searching else 30)
     pen.surface.fblits([(tint, grid.outline((row, column))) for row, column in lit])

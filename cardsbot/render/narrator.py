@@ -1,73 +1,98 @@
-"""Turning the states of a game into a story. Each task says what is where."""
+"""Turning the states of a game into a story that can be drawn."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from cardsbot.game import Game, Observation, Record, rules
+from cardsbot.game.record import text_heard
 from cardsbot.game.rules import DEALER
-from cardsbot.render.scene import Ground, Square
+from cardsbot.render.scene import Maze, Square, piles_of
 from cardsbot.render.sprites import cells
-from cardsbot.render.story import NOWHERE, Moment, Speech, Standing, Story
+from cardsbot.render.story import NOWHERE, PlayerView, Snapshot, Speech, Story
 
-Wording = Callable[[int], str]
-"""Puts an action into words."""
 NAMES = ("Player 0", "Player 1")
-_ACE = "AS"
 
 
-class Narrator(ABC):
-    """Follows one game. What a player knows comes from its observations alone."""
+class Narrator:
+    """Follows one game. What a player knows comes from its observations alone.
 
-    title: str
-    hand_size = 0
+    As it stands it suits any task with places, cards and `card_here`. A task that shows more
+    overrides `player_view` or `snapshot`, and names its subclass in `Task.narrator`.
 
-    def __init__(
-        self,
-        game: Game,
-        subtitle: str = "",
-        names: tuple[str, str] = NAMES,
-        wording: Wording | None = None,
-    ) -> None:
-        self.game, self._wording = game, wording or game.action_name
+    Args:
+        game: What is played.
+        subtitle: A few words to go beside the task's title.
+        names: What to call the two players.
+    """
+
+    def __init__(self, game: Game, subtitle: str = "", names: tuple[str, str] = NAMES) -> None:
+        self.game = game
         self.squares: list[Square] = [(row, column) for row, column in game.coordinates.tolist()]
-        regions = tuple(game.place_of_square.tolist()) if game.task == "regions" else None
-        self.story = Story(Ground(game.board, regions, self.hand_size), self.title, subtitle, names)
+        regions = tuple(game.place_of_square.tolist()) if game.has_regions else None
+        self.story = Story(Maze(game.board, regions, game.hand_size), game.title, subtitle, names)
         self.story.invisible = cells(game.dealers_board(), "b")
 
     def tell(
-        self, state: np.ndarray, actions: Sequence[int] = (), typed: Sequence[str] = ("", "")
+        self,
+        state: np.ndarray,
+        actions: Sequence[int] = (),
+        typed: Sequence[str | None] = (None, None),
     ) -> None:
-        """Add the state after the deal, or after two more actions."""
-        seen, last = [self.game.layout.read(row) for row in state[:2]], self.game.n_moves
+        """Add the state after the deal, or after two more actions and any texts typed for them."""
+        seen = [self.game.layout.read(row) for row in state[:2]]
         speeches = [
-            Speech(seat, self._wording(action), self._heard(seen[1 - seat]["heard"]), typed[seat])
+            self._speech(seat, action, seen[1 - seat]["heard"], typed[seat])
             for seat, action in enumerate(actions)
-            if action > last
+            if action > self.game.n_moves
         ]
-        moment = self.moment(state, seen, actions or (-1, -1))
-        self.story.add(moment._replace(outcome=_outcome(state[DEALER])), speeches)
+        snapshot = self.snapshot(state, seen, actions or (-1, -1))
+        self.story.add(snapshot._replace(outcome=_outcome(state[DEALER])), speeches)
 
     def follow(self, record: Record) -> Story:
         """Add those turns of a record that have not been told."""
         for turn in range(self.story.turns + 1, len(record.states)):
-            self.tell(record.states[turn], record.actions[turn - 1] if turn else ())
+            typed = [record.texts.get((turn - 1, seat)) for seat in range(2)]
+            self.tell(record.states[turn], record.actions[turn - 1] if turn else (), typed)
         return self.story
 
-    def _heard(self, heard: int) -> str:
-        return self._wording(self.game.n_moves + heard) if heard else ""
-
-    def before(self, seat: int) -> Standing:
+    def before(self, seat: int) -> PlayerView:
         """A player as it was a turn ago."""
-        moments = self.story.moments
-        return moments[-1].players[seat] if moments else Standing(NOWHERE)
+        snapshots = self.story.snapshots
+        return snapshots[-1].players[seat] if snapshots else PlayerView(NOWHERE)
 
-    @abstractmethod
-    def moment(
+    def snapshot(
         self, state: np.ndarray, seen: Sequence[Observation], actions: Sequence[int]
-    ) -> Moment:
-        """What is where. After the deal, both actions are -1."""
+    ) -> Snapshot:
+        """Return what is where, given both observations. After the deal both actions are -1."""
+        first, second = (self.player_view(seat, seen[seat], actions[seat]) for seat in range(2))
+        lying = zip(self.game.deck, self.game.card_places(state[DEALER]).tolist(), strict=True)
+        piles = piles_of((name, self.squares[place]) for name, place in lying if place >= 0)
+        if self.story.snapshots and self.story.snapshots[-1].piles == piles:
+            piles = self.story.snapshots[-1].piles  # A long game keeps one copy.
+        return Snapshot((first, second), piles, first.wanted)
+
+    def player_view(self, seat: int, seen: Observation, action: int) -> PlayerView:
+        """Return what a player knows, from its latest observation and the action before that."""
+        before, square, card = self.before(seat), self.squares[seen["place"]], self.game.deck[:1]
+        here = seen.get("card_here")
+        piles = {square: card} if here else before.piles
+        searching = self.game.has_regions and action == self.game.search()
+        return PlayerView(
+            square,
+            note="at the card" if here else "has found the card" if piles else "looking",
+            piles=piles,
+            walls=cells(self.game.board, "b"),
+            wanted=frozenset(card),
+            searching=searching,
+            searched=before.searched | ({square} if searching and not here else set()),
+        )
+
+    def _speech(self, seat: int, action: int, heard: int, typed: str | None) -> Speech:
+        game = self.game
+        if typed is None or game.talk != "open":
+            return Speech(seat, game.sentence(action), text_heard(game, action, heard, None), typed)
+        return Speech(seat, typed, text_heard(game, action, heard, typed))
 
 
 def _outcome(dealer: np.ndarray) -> str:
@@ -78,32 +103,3 @@ def _outcome(dealer: np.ndarray) -> str:
         rules.OUT_OF_TIME: "Out of time",
     }
     return endings.get(dealer.item(rules.STATUS), "")
-
-
-class AceNarrator(Narrator):
-    title = "Find the ace of spades"
-
-    def moment(
-        self, state: np.ndarray, seen: Sequence[Observation], actions: Sequence[int]
-    ) -> Moment:
-        first, second = (self._standing(seat, seen[seat], actions[seat]) for seat in range(2))
-        card = self.squares[self.game.card_places(state[DEALER]).item()]
-        return Moment((first, second), {card: (_ACE,)}, frozenset([_ACE]))
-
-    def _standing(self, seat: int, seen: Observation, action: int) -> Standing:
-        before, square = self.before(seat), self.squares[seen["place"]]
-        piles = {square: (_ACE,)} if seen["card_here"] else before.piles
-        searching = self.game.task == "regions" and action == self.game.search()
-        return Standing(
-            square,
-            note="at the card"
-            if seen["card_here"]
-            else "has found the card"
-            if piles
-            else "looking",
-            piles=piles,
-            walls=cells(self.game.board, "b"),
-            wanted=frozenset([_ACE]),
-            searching=searching,
-            searched=before.searched | ({square} if searching and not seen["card_here"] else set()),
-        )

@@ -11,7 +11,7 @@ from cardsbot.render.chat import draw_chat
 from cardsbot.render.maze import Grid, draw_maze
 from cardsbot.render.palette import INK, MUTED, PAPER, RULE, SEATS
 from cardsbot.render.pen import Pen, lettering, wrapped
-from cardsbot.render.scene import Controls, Ground, Line, Scene
+from cardsbot.render.scene import Controls, Line, Maze, Scene
 from cardsbot.render.seats import HEAD, draw_cards, draw_seat
 
 SIZE = (1280, 720)
@@ -40,13 +40,13 @@ class Targets(NamedTuple):
 def paint(surface: Surface, scene: Scene, controls: Controls | None = None) -> Targets:
     """Draw a scene over the whole of a surface."""
     controls = controls or Controls()
-    reach = bool(controls.box and scene.ground.hand_size)
-    shape = (surface.size, scene.ground, scene.thinking, bool(controls.keys), reach)
+    reach = bool(controls.box and scene.maze.hand_size)
+    shape = (surface.size, scene.maze, scene.thinking, bool(controls.keys), reach)
     layout, backdrop = _backdrop(*shape)
     surface.blit(backdrop)
     pen = Pen(surface, layout.scale)
     _header(pen, layout.header, scene, controls)
-    grid = Grid.within(layout.maze.inflate(-pen.px(12), -pen.px(12)), scene.ground)
+    grid = Grid.within(layout.maze.inflate(-pen.px(12), -pen.px(12)), scene.maze)
     surface.set_clip(layout.maze)
     draw_maze(pen, grid, scene, controls)
     cards: dict[str, Rect] = {}
@@ -68,7 +68,7 @@ def paint(surface: Surface, scene: Scene, controls: Controls | None = None) -> T
 
 @functools.lru_cache(3)
 def _backdrop(
-    size: tuple[int, int], ground: Ground, thinking: bool, keys: bool, reach: bool
+    size: tuple[int, int], maze: Maze, thinking: bool, keys: bool, reach: bool
 ) -> tuple[Layout, Surface]:
     """The page with its empty panels."""
     surface, scale = Surface(size), min(size[0] / SIZE[0], size[1] / SIZE[1])
@@ -86,7 +86,7 @@ def _backdrop(
         column = max(px(302), round(body.width * 0.23))
         second = Rect(body.right - column, body.top, column, body.height)
         first = second.move(-column - gap, 0)
-        width, (rows, columns) = first.left - gap - body.left, ground.board.shape
+        width, (rows, columns) = first.left - gap - body.left, maze.board.shape
         height = min(body.height - px(118), width * rows // columns + px(12))
         maze = Rect(*body.topleft, width, max(height, body.height // 2))
         chat = Rect(body.left, maze.bottom + gap, width, body.bottom - maze.bottom - gap)

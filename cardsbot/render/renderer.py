@@ -11,7 +11,6 @@ from cardsbot.game import Record
 from cardsbot.render.display import has_display, open_window
 from cardsbot.render.narrator import Narrator
 from cardsbot.render.painter import paint
-from cardsbot.render.tasks import narrator_for
 
 MODES = ("human", "rgb_array")
 FPS = 8
@@ -67,8 +66,9 @@ class Renderer:
             and (last.game, last.deal, last.noise_key)
             == (record.game, record.deal, record.noise_key)
             and last.actions == record.actions[:turns]
+            and last.texts.items() <= record.texts.items()
         ):
-            narrator = narrator_for(record.game)(record.game, record.game.task)
+            narrator = record.game.definition.load("narrator")(record.game, record.game.task)
         self._told = record, narrator
         return narrator
 

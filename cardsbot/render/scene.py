@@ -1,6 +1,6 @@
 """What one frame shows, as plain data. The drawing knows no task, and no rules."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import NamedTuple
@@ -16,7 +16,7 @@ Piles = Mapping[Square, tuple[str, ...]]
 NO_PILES: Piles = MappingProxyType({})
 
 
-class Ground(NamedTuple):
+class Maze(NamedTuple):
     """The part of the picture that stays the same all game. It is hashable.
 
     Attributes:
@@ -107,7 +107,7 @@ class Scene(NamedTuple):
         phase: How far the latest turn's movement has got, from 0 to 1.
     """
 
-    ground: Ground
+    maze: Maze
     title: str
     subtitle: str
     players: Sequence[Player]
@@ -153,3 +153,28 @@ class Controls(NamedTuple):
     signs: Sequence[tuple[Square, str, bool]] = ()
     within_reach: tuple[str, ...] = ()
     selected: str = ""
+
+
+def piles_of(cards: Iterable[tuple[str, Square]]) -> Piles:
+    """Gather cards by the square that they lie on."""
+    piles: dict[Square, tuple[str, ...]] = {}
+    for name, square in cards:
+        piles[square] = (*piles.get(square, ()), name)
+    return piles
+
+
+def remembered(
+    known: Piles,
+    sight: Iterable[Square],
+    lying: Iterable[Square],
+    square: Square,
+    here: Iterable[str],
+) -> Piles:
+    """What a player knows of the cards, once it sees where some are lying, and which are here."""
+    in_sight, names = set(sight), tuple(here)
+    piles = {where: pile for where, pile in known.items() if where not in in_sight}
+    piles |= {where: known.get(where, ("",)) for where in lying}
+    for where, pile in piles.items():  # A card that is here is no longer where it was last seen.
+        piles[where] = tuple(name for name in pile if name not in names) or ("",)
+    piles |= {square: names} if names else {}
+    return known if piles == known else piles

@@ -23,7 +23,7 @@ def draw_seat(pen: Pen, panel: Rect, scene: Scene, seat: int, selected: str) -> 
     player, px = scene.players[seat], pen.px
     inner, middle = panel.inflate(-px(24), 0), panel.top + px(HEAD / 2)
     left = pen.put(sprites.token(seat, px(34)), midleft=(inner.left, middle)).right + px(8)
-    slots, step = scene.ground.hand_size if player.trail else 0, px(36)
+    slots, step = scene.maze.hand_size if player.trail else 0, px(36)
     step = min(step, inner.width // (2 * slots or 1))
     first = inner.right - slots * step + px(4)
     pen.text(player.name, 16, INK, True, first - left, bottomleft=(left, middle + px(1)))
@@ -66,16 +66,16 @@ def _mind(pen: Pen, room: Rect, scene: Scene, seat: int) -> None:
         why = "No beliefs to show" if player.trail else "Hidden in this view"
         pen.text(why, 13, MUTED, center=room.center)
         return
-    rows, columns = scene.ground.board.shape
+    rows, columns = scene.maze.board.shape
     caption, listing, legend = px(20), px(40 + 21 * OPTIONS), px(24)
-    tallest = (room.height - listing - legend) // 2 - caption
+    tallest = (room.height - listing - legend) // max(len(mind.maps), 2) - caption
     height = max(min(room.width // columns, tallest // rows), 1) * rows
     heard = any(
         line.heard and line.turn == scene.turn and line.seat != seat for line in scene.lines[-2:]
     )
     top = room.top
     for index, heat in enumerate(mind.maps):
-        grid = Grid.within(Rect(room.left, top + caption, room.width, height), scene.ground)
+        grid = Grid.within(Rect(room.left, top + caption, room.width, height), scene.maze)
         right = room.right
         if heard and heat.seat == seat and not scene.outcome:
             where = (right, top + px(8))
@@ -99,7 +99,7 @@ def _mind(pen: Pen, room: Rect, scene: Scene, seat: int) -> None:
 def _spare(pen: Pen, room: Rect, scene: Scene, player: Player) -> None:
     """Where a second map would be: the cards that a player has found, and its note."""
     px, top = pen.px, room.top
-    if scene.ground.hand_size:
+    if scene.maze.hand_size:
         top = pen.text("The cards it has found", 12, INK, topleft=room.topleft).bottom + px(5)
         found = frozenset(player.hand).union(*player.piles.values())
         deck = sprites.deck(max(min(room.width // 13, px(24)), 6), found, scene.wanted)
@@ -114,9 +114,9 @@ def _heat_map(pen: Pen, grid: Grid, scene: Scene, heat: Heat, earlier: Heat) -> 
     level = (before + (now - before) * scene.phase).round().astype(int)
     colours = np.vstack([palette.RAMPS[heat.seat, level], np.array([PAPER], np.uint8)])
     pen.surface.blit(
-        sprites.tiled(colours[sprites.quarters(scene.ground)], grid.area.size), grid.area
+        sprites.tiled(colours[sprites.quarters(scene.maze)], grid.area.size), grid.area
     )
-    pen.surface.blit(sprites.walls(scene.ground, "-b", grid.cell, MUTED, 0.3), grid.area)
+    pen.surface.blit(sprites.walls(scene.maze, "-b", grid.cell, MUTED, 0.3), grid.area)
 
 
 @functools.lru_cache(8)

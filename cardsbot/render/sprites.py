@@ -8,11 +8,11 @@ import pygame
 from pygame import Rect, Surface
 
 from cardsbot.game import Board
+from cardsbot.language.cards import CARDS
 from cardsbot.render import palette
 from cardsbot.render.palette import INK, PAPER, SEATS, Colour
 from cardsbot.render.pen import lettering, plate, smooth
-from cardsbot.render.scene import Ground, Square
-from cardsbot.tasks.six import CARDS
+from cardsbot.render.scene import Maze, Square
 
 _SUITS = {"S": "♠", "H": "♥", "D": "♦", "C": "♣"}
 
@@ -61,16 +61,16 @@ def cells(board: Board, kinds: str) -> frozenset[Square]:
 
 
 @functools.lru_cache(8)
-def places(ground: Ground) -> np.ndarray:
+def places(maze: Maze) -> np.ndarray:
     """`[row, column]` is the place there, or -1 for a wall."""
-    at = ground.board.square_at
-    return at if ground.regions is None else np.append(ground.regions, -1)[at]
+    at = maze.board.square_at
+    return at if maze.regions is None else np.append(maze.regions, -1)[at]
 
 
 @functools.lru_cache(8)
-def quarters(ground: Ground) -> np.ndarray:
+def quarters(maze: Maze) -> np.ndarray:
     """As `places`, by quarter squares. Walls are drawn thin, and places reach up to them."""
-    at = places(ground).repeat(2, axis=0).repeat(2, axis=1)
+    at = places(maze).repeat(2, axis=0).repeat(2, axis=1)
     rows, columns = (np.arange(n) for n in at.shape)
     beside = [(each + each % 2 * 2 - 1).clip(0, each[-1]) for each in (rows, columns)]
     filled = at
@@ -80,13 +80,13 @@ def quarters(ground: Ground) -> np.ndarray:
 
 
 @functools.lru_cache(8)
-def walls(ground: Ground, kinds: str, cell: int, colour: Colour, thickness: float) -> Surface:
+def walls(maze: Maze, kinds: str, cell: int, colour: Colour, thickness: float) -> Surface:
     """Some kinds of wall as joined strokes, and the regions' borders, on a clear surface."""
-    solid = cells(ground.board, kinds)
+    solid = cells(maze.board, kinds)
 
     def draw(large: Surface, fine: int) -> None:
         side, inset = cell * fine, int(cell * (1 - thickness) / 2 + 0.4) * fine
-        for ends in _borders(ground):
+        for ends in _borders(maze):
             start, end = ((column * side, row * side) for row, column in ends)
             pygame.draw.line(large, palette.FAINT_WALL, start, end, fine)
         for row, column in solid:
@@ -96,14 +96,14 @@ def walls(ground: Ground, kinds: str, cell: int, colour: Colour, thickness: floa
                     stroke = square.union(square.move(across * side, down * side))
                     pygame.draw.rect(large, colour, stroke, border_radius=side // 6)
 
-    rows, columns = ground.board.shape
+    rows, columns = maze.board.shape
     return smooth((columns * cell, rows * cell), colour, draw)
 
 
-def _borders(ground: Ground) -> Iterator[tuple[Square, Square]]:
+def _borders(maze: Maze) -> Iterator[tuple[Square, Square]]:
     """The sides that two regions share, each from corner to corner."""
-    if ground.regions is not None:
-        at = places(ground)
+    if maze.regions is not None:
+        at = places(maze)
         for down, across in ((0, 1), (1, 0)):
             here, there = at[: len(at) - down, : at.shape[1] - across], at[down:, across:]
             for row, column in np.argwhere((here != there) & (here >= 0) & (there >= 0)).tolist():
@@ -111,33 +111,33 @@ def _borders(ground: Ground) -> Iterator[tuple[Square, Square]]:
 
 
 @functools.lru_cache(4)
-def floor(ground: Ground, cell: int) -> Surface:
+def floor(maze: Maze, cell: int) -> Surface:
     """The empty maze. An invisible wall looks like any open square."""
-    rows, columns = ground.board.shape
+    rows, columns = maze.board.shape
     picture = Surface((columns * cell, rows * cell))
     picture.fill(PAPER)
-    if ground.regions is not None:
-        tints = np.array([*_tints(ground), PAPER], np.uint8)
-        picture.blit(tiled(tints[quarters(ground)], picture.size))
+    if maze.regions is not None:
+        tints = np.array([*_tints(maze), PAPER], np.uint8)
+        picture.blit(tiled(tints[quarters(maze)], picture.size))
     elif cell >= 8:
         dot = plate((max(cell // 9, 2),) * 2, cell, palette.RULE, palette.RULE)
-        for row, column in cells(ground.board, " b"):
+        for row, column in cells(maze.board, " b"):
             picture.blit(dot, dot.get_rect(center=((column + 0.5) * cell, (row + 0.5) * cell)))
-    picture.blit(walls(ground, "-", cell, palette.WALL, 0.56 if ground.regions is None else 0.8))
-    if ground.regions is not None and cell >= 12:
-        for region in range(max(ground.regions) + 1):
-            row, column = np.argwhere(places(ground) == region)[0]
+    picture.blit(walls(maze, "-", cell, palette.WALL, 0.56 if maze.regions is None else 0.8))
+    if maze.regions is not None and cell >= 12:
+        for region in range(max(maze.regions) + 1):
+            row, column = np.argwhere(places(maze) == region)[0]
             number = lettering(str(region), round(cell * 0.42), palette.MUTED)
             picture.blit(number, ((column + 0.12) * cell, (row + 0.06) * cell))
     return picture
 
 
-def _tints(ground: Ground) -> list[Colour]:
+def _tints(maze: Maze) -> list[Colour]:
     """A tint for each region, unlike its neighbours' if one is left."""
-    regions = np.array(ground.regions)
+    regions = np.array(maze.regions)
     chosen: list[Colour] = []
     for region in range(regions.max() + 1):
-        beside = regions[ground.board.steps[regions == region]]
+        beside = regions[maze.board.steps[regions == region]]
         taken = [chosen[other] for other in np.unique(beside) if other < region]
         chosen.append(min(palette.REGIONS, key=lambda c: (taken.count(c), chosen.count(c))))
     return chosen

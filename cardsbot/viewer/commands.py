@@ -12,11 +12,11 @@ from cardsbot.game import Game
 from cardsbot.render.display import SMALLEST, has_display
 from cardsbot.render.story import View
 from cardsbot.viewer import recording, window
-from cardsbot.viewer.english import Parser
-from cardsbot.viewer.keeping import Keeper
+from cardsbot.viewer.autosave import Autosave
+from cardsbot.viewer.controls import Parser
 from cardsbot.viewer.playing import Playing
 from cardsbot.viewer.screen import Screen
-from cardsbot.viewer.sitting import Shows, Sitting
+from cardsbot.viewer.session import Session, Shows
 from cardsbot.viewer.watching import FASTEST, SLOWEST, Watching
 from cardsbot.viewer.worker import Worker
 
@@ -30,7 +30,7 @@ def pairing(
     """The games of a seed between two agents."""
     agents, names = seat_pair(game, pair), (name_of(pair[0]), name_of(pair[1]))
     _check_dealing(game, seed, deal)
-    return lambda number: Sitting(game, agents, names, seed, number, deal)
+    return lambda number: Session(game, agents, names, seed, number, deal)
 
 
 def _check_dealing(game: Game, seed: int, deal: Sequence[int] | None) -> None:
@@ -74,7 +74,7 @@ def watch(
 
 def play(
     game: Game,
-    partner: AgentLike = "dialog",
+    partner: AgentLike | None = None,
     *,
     seat: int = 0,
     seed: int = 0,
@@ -85,11 +85,14 @@ def play(
 ) -> None:
     """Let a person play in a window, and save the games. The options are `cardsbot play`'s."""
     seat = whole_number("the seat", seat, 0, 1)
+    if parser and game.talk == "open":
+        raise InputError("a trained parser reads fixed talk only; give --talk fixed too")
+    partner = game.definition.partner if partner is None else partner
     agent, name = seat_agent(game, partner), name_of(partner)
     agents, names = ((None, agent), ("You", name)) if seat == 0 else ((agent, None), (name, "You"))
     _check_dealing(game, seed, deal)
     size = None if size is None else _checked(size)
-    keep = Keeper(game, None if out is None else Path(out))
+    keep = Autosave(game, None if out is None else Path(out))
     if not has_display():
         raise InputError(
             "there is no display to open a window on, and playing needs one; "
@@ -97,7 +100,7 @@ def play(
         )
     screen = Playing(
         Worker(),
-        lambda number: Sitting(game, agents, names, seed, number, deal),
+        lambda number: Session(game, agents, names, seed, number, deal),
         seat,
         parser or corpus.parse,
         keep,

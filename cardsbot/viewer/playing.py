@@ -5,27 +5,25 @@ import threading
 from collections import deque
 from collections.abc import Callable
 
-from cardsbot.game import Observation
+from cardsbot.game import Action, Observation
 from cardsbot.game.board import DIRECTIONS
 from cardsbot.render.painter import Targets
 from cardsbot.render.pen import Point
 from cardsbot.render.scene import ChatBox, Controls, Scene, Square
-from cardsbot.render.story import Standing
-from cardsbot.viewer.english import Parser, understand, wording_of
-from cardsbot.viewer.moves import Choice, moves_for
-from cardsbot.viewer.pace import seconds
-from cardsbot.viewer.screen import Screen
-from cardsbot.viewer.sitting import Sitting
+from cardsbot.render.story import PlayerView
+from cardsbot.viewer.controls import Choice, GridControls, Parser
+from cardsbot.viewer.screen import Screen, seconds
+from cardsbot.viewer.session import Session
 from cardsbot.viewer.watching import Watching
 from cardsbot.viewer.worker import Worker
 
-MAX_TYPED = 200
+MAX_TYPED = 1000
 _SPEED, _PAUSE = 1.5, 0.25
 _KEYS = (("Type", "talk"), ("Enter", "send"), ("PgUp", "earlier chat"), ("Esc", "clear, or quit"))
 
 
 class Playing(Screen):
-    """Plays the games that `sittings` gives, and hands each to `keep`, which says where it has
+    """Plays the games that `sessions` gives, and hands each to `keep`, which says where it has
     put it. `spare` is given the game so far whenever the person pauses.
 
     What the person does waits in a queue while the partner thinks, so that no key is lost.
@@ -34,27 +32,27 @@ class Playing(Screen):
     def __init__(
         self,
         worker: Worker,
-        sittings: Callable[[int], Sitting],
+        sessions: Callable[[int], Session],
         seat: int,
         parser: Parser,
-        keep: Callable[[Sitting], str],
-        spare: Callable[[Sitting], None] | None = None,
+        keep: Callable[[Session], str],
+        spare: Callable[[Session], None] | None = None,
     ) -> None:
         super().__init__(worker)
-        self._sittings, self.seat, self._keep, self._parser = sittings, seat, keep, parser
+        self._sessions, self.seat, self._keep, self._parser = sessions, seat, keep, parser
         self._spare, self._keeping = spare, threading.Lock()
         self._open(0)
-        game = self.sitting.game
-        self.moves, self._wording = moves_for(game), wording_of(game)
+        game = self.session.game
+        self.controls: GridControls = game.definition.load("controls")(game)
 
     def _open(self, number: int) -> None:
-        self.sitting = self._sittings(number)
+        self.session = self._sessions(number)
         # The seed would give the deal away.
-        self._setting, self.sitting.story.subtitle = (
-            self.sitting.story.subtitle,
-            self.sitting.game.task,
+        self._setting, self.session.story.subtitle = (
+            self.session.story.subtitle,
+            self.session.game.task,
         )
-        self._spared = 0
+        self._spared = (0, 0)
         self.review: Watching | None = None
         self.text, self._remark, self._kept, self._fresh = "", "", False, False
         self._waiting: deque[Callable[[], None]] = deque()
@@ -64,26 +62,31 @@ class Playing(Screen):
         self._turn, self._tabs, self._scroll, self._elapsed, self._waited = 0, 0, 0, 0.0, 0.0
 
     @property
-    def you(self) -> Standing:
-        return self.sitting.story.moments[-1].players[self.seat]
+    def you(self) -> PlayerView:
+        return self.session.story.snapshots[-1].players[self.seat]
 
     @property
     def idle(self) -> bool:
         """Whether the game is waiting for the person."""
         pending = self.worker.busy or (not self.review and (self._waiting or self._goal))
-        return bool(self.sitting.story.moments) and not pending
+        return bool(self.session.story.snapshots) and not pending
 
     def keep(self) -> None:
         """Hand the game over, once, if any of it has been played."""
         with self._keeping:
-            if not self._kept and self.sitting.story.turns > 0:
-                where, self._kept = self._keep(self.sitting), True
-                self.sitting.story.subtitle = f"{self._setting} · {where}"
+            if not self._kept and self._has_work():
+                where, self._kept = self._keep(self.session), True
+                self.session.story.subtitle = f"{self._setting} · {where}"
+
+    def _has_work(self) -> bool:
+        """Whether the person has done anything that would be lost."""
+        story = self.session.story
+        return story.turns > 0 or bool(story.snapshots and self.session.typed)
 
     def _keep_spare(self) -> None:
         with self._keeping:
             if self._spare and not self._kept:
-                self._spare(self.sitting)
+                self._spare(self.session)
 
     # Input
 
@@ -99,7 +102,7 @@ class Playing(Screen):
         elif key in ("return", "enter"):
             self._enter()
         elif key in ("page up", "page down"):
-            lines = self.sitting.story.said(self._turn, self.seat)
+            lines = self.session.story.said(self._turn, self.seat)
             self._scroll = max(
                 min(self._scroll + (3 if key == "page up" else -3), len(lines) - 1), 0
             )
@@ -113,11 +116,11 @@ class Playing(Screen):
     def write(self, text: str) -> None:
         if self.review:
             if text.lower() == "n":  # Taken as text, or the new game's box would begin with it.
-                self._open(self.sitting.number + 1)
+                self._open(self.session.number + 1)
         elif self.text or text != " ":
             self.text, self._remark = (self.text + text)[:MAX_TYPED], ""
         elif len(self._waiting) < 8:  # The space bar repeats for as long as it is held.
-            self._queue(lambda: self._act(self.sitting.game.stay()))
+            self._queue(lambda: self._act(self.session.game.stay()))
 
     def click(self, targets: Targets, point: Point, dragged: bool = False) -> None:
         if self.review:
@@ -129,37 +132,43 @@ class Playing(Screen):
             elif square := targets.grid.square(point):
                 self._queue(lambda: self._set_out(square))
 
-    def _queue(self, deed: Callable[[], None]) -> None:
+    def _queue(self, task: Callable[[], None]) -> None:
         self._goal, self._remark = None, ""
-        self._waiting.append(deed)
+        self._waiting.append(task)
 
     def _enter(self) -> None:
         if not (text := self.text.strip()):
             self._queue(lambda: self._act(self._selected().action))
+        elif self.session.game.talk == "open":
+            self.text = ""
+            self._queue(functools.partial(self._act, text))
         elif actions := self._understand(text)[0]:
             self.text = ""
             for action in actions:
                 self._queue(functools.partial(self._act, action, text * (action == actions[0])))
         else:
             self._remark = "Not sent. "
+            self.session.note(self.seat, text)
 
-    # Deeds, each done when its turn comes
+    # What the person does, each when its turn comes
 
-    def _act(self, action: int, typed: str = "") -> None:
+    def _act(self, action: Action, typed: str = "") -> None:
         self._tabs = self._scroll = 0
+        if typed:
+            self.session.note(self.seat, typed)
         self.worker.begin(functools.partial(self._advance, action, typed))
 
-    def _advance(self, action: int = 0, typed: str = "") -> None:
-        self.sitting.advance(action, typed)
-        self._seen = seen = self.sitting.match.episode.observe(self.seat)
-        self._answering = seen["heard"] or self._answering * (not typed)
+    def _advance(self, action: Action = 0, typed: str = "") -> None:
+        self.session.advance(action, typed)
+        self._seen = seen = self.session.match.episode.observe(self.seat)
+        self._answering = seen["heard"] or (0 if typed else self._answering)
         self._understand = functools.lru_cache(8)(self._read)
 
     def _read(self, text: str) -> tuple[tuple[int, ...], str]:
-        return understand(self.sitting.game, text, self._parser, self._seen, self._answering)
+        return self.controls.read_fixed(text, self._parser, self._seen, self._answering)
 
     def _arrow(self, direction: str) -> None:
-        if (action := self.moves.arrow(direction, self.you)) is None:
+        if (action := self.controls.arrow(direction, self.you)) is None:
             self._remark = "You cannot go that way."
         else:
             self._act(action)
@@ -168,33 +177,35 @@ class Playing(Screen):
         self._tabs += 1
 
     def _selected(self) -> Choice:
-        choices = self.moves.choices(self.you)
+        choices = self.controls.choices(self.you)
         return choices[self._tabs % len(choices)]
 
     def _handle(self, card: str) -> None:
-        if actions := [each.action for each in self.moves.choices(self.you) if each.card == card]:
+        if actions := [
+            each.action for each in self.controls.choices(self.you) if each.card == card
+        ]:
             self._act(actions[0])
         else:
             self._remark = "Your hand is full; drop a card first."
 
     def _set_out(self, square: Square) -> None:
-        if self.moves.is_here(square, self.you):
-            self._act(self.sitting.game.stay())
-        elif self.moves.toward(square, self.you) is None:
+        if self.controls.is_here(square, self.you):
+            self._act(self.session.game.stay())
+        elif self.controls.toward(square, self.you) is None:
             self._remark = "You cannot go there."
         else:
             self._walk(square)
 
     def _walk(self, goal: Square) -> None:
-        action = self.moves.toward(goal, self.you)
+        action = self.controls.toward(goal, self.you)
         self._goal = None if action is None or self._waiting else goal
         if action is not None:
             self._act(action)
 
     def _interrupted(self) -> bool:
         """Whether the latest turn brought something that a walker would stop for."""
-        story = self.sitting.story
-        before, heard = story.moments[-2].players[self.seat], story.said(story.turns, self.seat)
+        story = self.session.story
+        before, heard = story.snapshots[-2].players[self.seat], story.said(story.turns, self.seat)
         return (
             any(line.turn == story.turns for line in heard[-1:])
             or before.square == self.you.square
@@ -207,13 +218,14 @@ class Playing(Screen):
         if self.review:
             self.review.tick(passed)
             return
-        ready, story = self.worker.ready, self.sitting.story
+        ready, story = self.worker.ready, self.session.story
         self._waited, self._elapsed = self._waited + passed, self._elapsed + passed * _SPEED
         if self._turn < story.turns:
             self._turn, self._elapsed = story.turns, passed * _SPEED
         if not ready:
             return
-        if not story.moments:
+        progress = story.turns, sum(map(len, self.session.typed.values()))
+        if not story.snapshots:
             self.worker.begin(self._advance)
         elif story.over and not self._kept:
             self.worker.begin(self.keep)
@@ -226,35 +238,35 @@ class Playing(Screen):
             self._goal = None
         elif self._goal and self._phase() == 1:
             self._walk(self._goal)
-        elif self._spare and self._spared < story.turns and self._elapsed > _PAUSE * _SPEED:
-            self._spared = story.turns
+        elif self._spare and self._spared != progress and self._elapsed > _PAUSE * _SPEED:
+            self._spared = progress
             self.worker.begin(self._keep_spare)
 
     def _look_back(self) -> None:
         """Now that it is over, the person may see all of the game, and the partner's mind."""
-        sitting = self.sitting
-        self.review = Watching(self.worker, lambda number: None if number else sitting)
+        session = self.session
+        self.review = Watching(self.worker, lambda number: None if number else session)
         self.review.keys = tuple(each for each in self.review.keys if each[0] != "P")
-        self.review.go_to(sitting.story.turns)
+        self.review.go_to(session.story.turns)
 
     def _phase(self) -> float:
-        return min(self._elapsed / seconds(self.sitting.story, self._turn, self.seat)[0], 1)
+        return min(self._elapsed / seconds(self.session.story, self._turn, self.seat)[0], 1)
 
     def frame(self) -> tuple[Scene, Controls]:
         if self.review:
             return self.review.frame()
-        story, game = self.sitting.story, self.sitting.game
+        story, game = self.session.story, self.session.game
         scene = story.scene(self._turn, self.seat, self._phase())
         scene = scene._replace(thinking=False, lines=scene.lines[: len(scene.lines) - self._scroll])
         controls = Controls(
-            self.moves.keys + _KEYS,
+            self.controls.keys + _KEYS,
             banner=self.notice(story, self._turn),
             box=self._box(),
         )
-        if not story.moments:
+        if not story.snapshots:
             return scene, controls
         you, selected = self.you, self._selected()
-        signs = self.moves.signs(you) if scene.phase == 1 else {}
+        signs = self.controls.signs(you) if scene.phase == 1 else {}
         return scene, controls._replace(
             state=f"{game.max_turns - self._turn:,} turns left",
             signs=[(square, sign, square == selected.square) for square, sign in signs.items()],
@@ -263,11 +275,18 @@ class Playing(Screen):
         )
 
     def _box(self) -> ChatBox:
-        if text := self.text.strip():
+        game, text = self.session.game, self.text.strip()
+        if text and game.talk == "open":
+            begun = self.session.story.snapshots
+            said = self.session.match.episode.understand(self.seat, text) if begun else ()
+            read = " and ".join(f"“{game.english.sentence(each)}”" for each in said)
+            reading = f"Bots read this as {read}." if said else "Bots will not understand this."
+            return ChatBox(self.text, f"{reading} Enter sends it as typed.", bool(said))
+        if text:
             actions, hint = self._understand(text)
-            read = ", then ".join(f"“{self._wording(action)}”" for action in actions)
+            read = ", then ".join(f"“{game.sentence(action)}”" for action in actions)
             reply = f"Read as {read}. Enter sends it." if actions else self._remark + hint
             return ChatBox(self.text, reply, bool(actions))
-        if self.sitting.story.moments and (chosen := self._selected()).action:
+        if self.session.story.snapshots and (chosen := self._selected()).action:
             return ChatBox("", self._remark or f"Enter: {chosen.name}. Tab: something else.", False)
-        return ChatBox("", self._remark or self.moves.goal, False)
+        return ChatBox("", self._remark or self.controls.goal, False)

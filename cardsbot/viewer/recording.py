@@ -18,8 +18,8 @@ from cardsbot.render.painter import SIZE, paint
 from cardsbot.render.renderer import pixels
 from cardsbot.render.scene import Scene
 from cardsbot.render.story import Story, View
-from cardsbot.viewer.pace import seconds
-from cardsbot.viewer.sitting import Show
+from cardsbot.viewer.screen import seconds
+from cardsbot.viewer.session import Show
 
 MAX_TURNS = 10_000
 _MARK = "cardsbot watch"

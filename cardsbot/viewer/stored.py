@@ -13,8 +13,8 @@ from cardsbot.base.files import FilePath
 from cardsbot.game import Game
 from cardsbot.render.narrator import NAMES
 from cardsbot.sims.setups import label_of
-from cardsbot.viewer.sitting import Replay, Shows
-from cardsbot.viewer.transcripts import Retelling
+from cardsbot.viewer.retelling import Retelling
+from cardsbot.viewer.session import Replay, Shows
 
 
 def replays(folder: FilePath, first: int = 0, pair: str | None = None) -> Shows:

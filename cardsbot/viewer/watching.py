@@ -6,9 +6,8 @@ from cardsbot.render.painter import Targets
 from cardsbot.render.pen import Point
 from cardsbot.render.scene import Controls, Scene
 from cardsbot.render.story import View
-from cardsbot.viewer.pace import seconds
-from cardsbot.viewer.screen import Screen
-from cardsbot.viewer.sitting import Show, Shows
+from cardsbot.viewer.screen import Screen, seconds
+from cardsbot.viewer.session import Show, Shows
 from cardsbot.viewer.worker import Worker
 
 VIEWS: dict[View, str] = {None: "spectator", 0: "player 0's view", 1: "player 1's view"}
@@ -107,7 +106,7 @@ class Watching(Screen):
         ):
             self._advanced = show
             self.worker.begin(lambda: _advance(show))
-        if not story.moments:
+        if not story.snapshots:
             self._waited += passed
             return
         if self.turn < self._goal:

@@ -15,6 +15,7 @@ RUNS = tuple(
     tuple(range(first, first + LENGTH)) for first in range(len(CARDS)) if first % 13 + LENGTH <= 13
 )
 N_CARDS, N_RUNS = len(CARDS), len(RUNS)
+_NAMED_RUNS = {frozenset(CARDS[card] for card in run) for run in RUNS}
 
 CardLike = str | int
 
@@ -38,3 +39,9 @@ def run_from(lowest: CardLike) -> int:
 
 def as_bits(cards: Iterable[int]) -> int:
     return sum(1 << card for card in set(cards))
+
+
+def run_in(held: Iterable[str]) -> frozenset[str]:
+    """The names of some cards if they are a run, and otherwise none."""
+    cards = frozenset(held)
+    return cards if cards in _NAMED_RUNS else frozenset()

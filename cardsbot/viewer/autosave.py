@@ -11,17 +11,17 @@ from pathlib import Path
 from cardsbot import sims
 from cardsbot.base.errors import InputError
 from cardsbot.base.files import check_writable
-from cardsbot.corpus.export import PERSON, TYPED
 from cardsbot.game import Game
 from cardsbot.sims.folder import read_run
-from cardsbot.sims.rows import line_of
 from cardsbot.sims.setups import are_alike, read_setups
-from cardsbot.viewer.sitting import Sitting
+from cardsbot.viewer.session import Session
 
 PLAYED = "played"
+PERSON = "human"
+"""What results call a person's seat."""
 
 
-class Keeper:
+class Autosave:
     """Saves a person's games in a folder; by default a new one, named for the time."""
 
     def __init__(self, game: Game, out: Path | None = None) -> None:
@@ -35,20 +35,20 @@ class Keeper:
         except InputError as error:
             raise InputError(f"{error}; give --out a new folder for the games") from None
 
-    def __call__(self, sitting: Sitting) -> str:
+    def __call__(self, session: Session) -> str:
         """Save a game, and return where."""
         try:
-            number = _save(self.folder, sitting)
+            number = _save(self.folder, session)
         except (InputError, OSError) as error:  # Nobody can play it again, so it must go somewhere.
             self.folder = Path(tempfile.mkdtemp(prefix="cardsbot-played-"))
-            number = _save(self.folder, sitting)
+            number = _save(self.folder, session)
             print(f"cardsbot: {error}", file=sys.stderr)
         self._replace_spare(None)
         with suppress(OSError):  # The terminal may have been closed.
-            print(f"Saved as game {number} of {_pair(sitting)} in {self.folder}", flush=True)
+            print(f"Saved as game {number} of {_pair(session)} in {self.folder}", flush=True)
         return f"saved as game {number} in {self.folder}"
 
-    def spare(self, sitting: Sitting) -> None:
+    def spare(self, session: Session) -> None:
         """Copy the game so far beside the folder, in case the process ends with no last word.
 
         The X library ends it so when the window is destroyed or the display is lost.
@@ -60,7 +60,7 @@ class Keeper:
             with ExitStack() as undo:
                 copy = Path(tempfile.mkdtemp(prefix=f"{folder.name}_unfinished_", dir=beside))
                 undo.callback(shutil.rmtree, copy)
-                _save(copy, sitting)
+                _save(copy, session)
                 undo.pop_all()
             self._replace_spare(copy)
 
@@ -70,18 +70,13 @@ class Keeper:
         self._spare = copy
 
 
-def _pair(sitting: Sitting) -> str:
-    names = zip(sitting.story.names, sitting.match.agents, strict=True)
+def _pair(session: Session) -> str:
+    names = zip(session.story.names, session.match.agents, strict=True)
     return ",".join(PERSON if agent is None else name for name, agent in names)
 
 
-def _save(folder: Path, sitting: Sitting) -> int:
-    pair = _pair(sitting)
-    [number] = sims.save_records(folder, pair, [sitting.record()])
-    rows: list[tuple[object, ...]] = [(pair, number, *each) for each in sitting.typed.items()]
-    with (folder / TYPED).open("ab") as file:
-        header = [] if file.tell() else [("pair", "game", "turn", "text")]
-        file.write(b"".join(line_of(row) + b"\n" for row in [*header, *rows]))
+def _save(folder: Path, session: Session) -> int:
+    [number] = sims.save_records(folder, _pair(session), [session.record()])
     return number
 
 
@@ -93,5 +88,8 @@ def _check_has_room(folder: Path, game: Game) -> None:
         played = False
     if not played:
         raise InputError(f"{folder}: already holds something other than played games")
-    if not are_alike([game, read_setups(folder)[0].game]):
+    earlier = read_setups(folder)[0].game
+    if earlier.talk != game.talk:
+        raise InputError(f"{folder}: holds games played with --talk {earlier.talk}")
+    if not are_alike([game, earlier]):
         raise InputError(f"{folder}: holds games with other settings")
