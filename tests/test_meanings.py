@@ -79,6 +79,7 @@ def test_a_meanings_file_as_people_save_it(write, text):
     ("text", "cause"),
     [
         (CLEAN.replace("0.25", "-0.25"), "line 3: probability is '-0.25'; it must be a number, 0"),
+        (CLEAN.replace("east", "\x1b[32meast"), "line 4: .* has a control character"),
         (CLEAN.replace("0.25", "nan"), "line 3: probability is 'nan'"),
         (CLEAN.replace("0.25", "0,25"), "line 3: 5 cells under a header of 4"),
         (CLEAN.replace("0.25", '"1,250"'), "line 3: the comma in 1,250 has two readings"),
@@ -104,7 +105,7 @@ def test_bad_meanings_from_python(weights, cause):
         make_game("squares", HALL, {"west": weights, "east": [0, 0, 1]})
 
 
-@pytest.mark.parametrize("slip", ["west wnig", "westwing", "wst wing", "west-wing", "west wingg"])
+@pytest.mark.parametrize("slip", ["west wnig", "westwing", "wst wing", "west-wing", "west wing."])
 def test_a_mistyped_message_is_refused_with_its_line_and_the_likely_name(write, slip):
     text = f"message,row,col,probability\n{slip},0,0,3\nwest wing,0,1,2\nwest wing,0,2,1\n"
     with pytest.raises(InputError, match=f"line 2: the message '{slip}' .* for 'west wing'"):

@@ -136,7 +136,7 @@ def find_header(
 def is_slip(typed: str, meant: str, shortest: int = 4) -> bool:
     """Return whether one label looks like a typing slip for another.
 
-    That is so if they differ only in letter case, spaces, hyphens and underscores, or by one
+    That is so if they differ only in letter case, spacing and stray punctuation, or by one
     letter added, dropped, changed or swapped with the next. Numbers are never slips (item1, item2),
     nor is the first letter of a label of up to four (hall, wall).
 
@@ -147,7 +147,7 @@ def is_slip(typed: str, meant: str, shortest: int = 4) -> bool:
     """
     if typed == meant or re.findall(r"-?\d+", typed) != re.findall(r"-?\d+", meant):
         return False
-    if _squeezed(typed) == _squeezed(meant):
+    if _squeezed(typed) == _squeezed(meant) != "":
         return True
     short, long = sorted((typed.casefold(), meant.casefold()), key=len)
     at = next((n for n, letter in enumerate(short) if letter != long[n]), len(short))
@@ -159,7 +159,7 @@ def is_slip(typed: str, meant: str, shortest: int = 4) -> bool:
 
 
 def _squeezed(label: str) -> str:
-    return re.sub(r"[\s_-]", "", label.casefold())
+    return re.sub(r"[\s\0_.,*-]", "", label.casefold())
 
 
 def refuse_slips(

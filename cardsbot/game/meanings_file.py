@@ -57,6 +57,8 @@ def read_meanings(
         name = plain_name(from_cell(message))
         if not name:
             raise InputError(f"{where}: the message is empty; name it on every line")
+        if re.search(r"[\0-\x1f]", name):
+            raise InputError(f"{where}: the message {name!r} has a control character; remove it")
         square = _square(board, number(where, "row", row, 0), number(where, "col", col, 0))
         if square < 0:
             raise InputError(
