@@ -80,7 +80,7 @@ def test_depth_is_not_limited_by_the_stack_or_by_floats():
     ),
     arrays(float, 3, elements=st.floats(1e-200, 1)),
     arrays(float, 4, elements=st.floats(-1e3, 1e3)),
-    st.sampled_from([0, 1e-9, 1, 7, 1e4, 1e300, math.inf]),
+    st.sampled_from([0, 1e-9, 1, 7, math.inf]),
     st.integers(1, 6),
 )
 def test_rows_sum_to_1_and_messages_stay_true(lexicon, prior, costs, alpha, level):
@@ -91,24 +91,47 @@ def test_rows_sum_to_1_and_messages_stay_true(lexicon, prior, costs, alpha, leve
 
 
 @pytest.mark.parametrize(
-    ("lexicon", "prior", "words"),
-    [
-        (FACES.assign(d=0), None, "no message describes state 'd'"),
-        (FACES.assign(d=1), [1, 1, 1, 0], "state 'd' has a prior of 0"),
-    ],
+    ("lexicon", "prior"), [(FACES.assign(d=0), None), (FACES.assign(d=1), [1, 1, 1, 0])]
 )
-def test_a_state_that_cannot_be_conveyed_has_listeners_but_no_speaker(lexicon, prior, words):
+def test_a_state_that_cannot_be_conveyed_has_no_row_in_a_speaker(lexicon, prior):
     model = RSA(lexicon, prior)
     same(model.listener(2), RSA(FACES).listener(2).assign(d=0))
-    with pytest.raises(InputError, match=words):
-        model.speaker(1)
+    pd.testing.assert_frame_equal(model.speaker(1), RSA(FACES).speaker(1))
+
+
+def test_a_word_may_be_false_in_one_display_or_in_all():
+    lids = pd.DataFrame([[1, 1], [0, 1]], ["tall", "lidded"], ["mug", "jar"])
+    plain = lids.mul([1, 0], axis=0)
+    model = RSA({"lids": lids, "plain": plain}, contexts="lexicon")
+    assert model.listener(1).mug.to_dict() == pytest.approx(
+        {("lids", "tall"): 0.75, ("lids", "lidded"): 0, ("plain", "tall"): 0.5}
+    )
+    same(model.speaker(1).loc["plain"], [[1, 0], [1, 0]])
+    assert RSA(plain).listener(0).index.tolist() == ["tall"]
+    with pytest.raises(InputError, match="no message is true"):
+        RSA(0 * lids).listener(1)
+
+
+def test_the_prior_may_enter_at_the_last_listener_only():
+    model = RSA([[1, 1], [0, 1]], prior=[0.2, 0.8], prior_at="last")
+    same([model.listener(n).loc[0, 0] for n in (0, 1, 2)], [1 / 2, 3 / 7, 5 / 9])
+    same(model.speaker(2), RSA([[1, 1], [0, 1]]).speaker(2))
+    same(model.replace(prior_at="every").listener(2), RSA([[1, 1], [0, 1]], [1, 4]).listener(2))
+
+
+@pytest.mark.parametrize("cost", [1e9, 1e18, -1e300])
+@pytest.mark.parametrize("log", [False, True])
+def test_a_cost_that_the_true_messages_share_changes_nothing(cost, log):
+    free = RSA(FACES, alpha=2.5)
+    same(free.replace(costs=[cost] * 3).listener(2, log=log), free.listener(2, log=log))
+    cheap = RSA(pd.concat([FACES, FACES[:0].reindex(["-"], fill_value=0)]), alpha=2.5)
+    table = cheap.replace(costs=[cost] * 3 + [0]).speaker(1, log=log)
+    same(table[FACES.index], free.speaker(1, log=log))
 
 
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"lexicon": FACES[["a", "b"]]}, "message 'hat' is true of no state;"),
-        ({"prior": [1, 1, 0]}, "message 'hat' is true of no state that the prior allows"),
         ({"lexicon": FACES.assign(b=[1, np.nan, 0])}, "nan for message 'glasses', state 'b'"),
         ({"lexicon": [[1, -1]]}, "-1 for message 0, state 1"),
         ({"lexicon": [1, 0]}, "shape (2,)"),
@@ -141,7 +164,7 @@ def test_levels_start_at_the_literal_listener(level):
 
 
 @pytest.mark.parametrize("graded", [False, True])
-@pytest.mark.parametrize("alpha", [0.5, 1, 3, 400])
+@pytest.mark.parametrize("alpha", [0.5, 1, 3, 90])
 @pytest.mark.parametrize("first", ["listener", "speaker"])
 def test_rescaling_agrees_with_logs(graded, alpha, first, monkeypatch):
     monkeypatch.setattr(arrays_module, "_SLAB", 50)

@@ -92,8 +92,7 @@ def test_a_fragment_means_what_it_may_be_left_of():
     lexicon = pd.DataFrame([[1, 0], [0, 1], [0, 0]], ["Al went", "Bo went", "Bo"], ["Al", "Bo"])
     model = RSA(lexicon, channel=lambda message, heard: message.startswith(heard))
     same(model.listener(1).loc["Bo"], [0, 1])
-    with pytest.raises(InputError, match="'Bo' is true of no state"):
-        model.replace(channel=np.eye(3))
+    assert "Bo" not in model.replace(channel=np.eye(3)).listener(1).index
     with pytest.raises(InputError, match="message 'Bo went' is never heard"):
         model.replace(channel=np.diag([1, 0, 1]))
 

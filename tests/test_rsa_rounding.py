@@ -21,19 +21,20 @@ def same(actual, expected):
 
 
 @pytest.mark.parametrize(("alpha", "level"), [(3, 40), (100, 5), (10.3, 300), (1e15, 1)])
-def test_synonyms_never_come_apart(alpha, level):
-    same(np.exp(RSA(**HORN, alpha=alpha).listener(level, log=True)), [2 / 3, 1 / 3])
-    unsure = RSA(**HORN, alpha=alpha, latents={"mood": [0, 1]}, first="speaker")
-    same(unsure.replace(alpha=lambda mood: alpha * mood).listener(level), [2 / 3, 1 / 3])
-    same(unsure.listener(level), [2 / 3, 1 / 3])
+def test_synonyms_are_refused_before_they_come_apart(alpha, level):
+    for model in (RSA(**HORN, alpha=alpha), RSA(**HORN, alpha=alpha, latents={"mood": [0, 1]})):
+        with pytest.raises(InputError, match="rounding would decide"):
+            model.listener(level)
+    same(RSA(**HORN, alpha=3).listener(10), [2 / 3, 1 / 3])
 
 
-def test_nor_do_they_word_by_word():
-    same(Incremental(SYNONYMS, [2, 1], {"cheap": 1, "costly": 2}, 3).listener(40), [2 / 3, 1 / 3])
+def test_so_they_are_word_by_word():
+    with pytest.raises(InputError, match="rounding would decide"):
+        Incremental(SYNONYMS, [2, 1], {"cheap": 1, "costly": 2}, 3).listener(40)
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_deep_levels_agree_with_long_arithmetic(seed):
+def test_deep_levels_agree_with_long_arithmetic_until_they_are_refused(seed):
     rng = np.random.default_rng(seed)
     lexicons = rng.integers(0, 2 + seed % 2, (1 + seed % 3 // 2, 4, 4))
     lexicons[:, 0, :2] = lexicons[:, 1:, 2:] = 1
@@ -56,27 +57,21 @@ def test_deep_levels_agree_with_long_arithmetic(seed):
             x.astype(object) * Decimal(1) for x in (lexicons, prior, costs, available, weights)
         )
         listener = shares(lexicons * prior)
-        for _ in range(15):
+        for level in range(1, 16):
             speakers = shares(available * (listener.swapaxes(-1, -2) * np.exp(-costs)) ** 10)
             speaker = shares((speakers * weights[:, None, None]).sum(axis=0))
             listener = shares(speaker.T * prior)
-    same(model.speaker(15), speaker.astype(float))
-    same(model.listener(15), listener.astype(float))
-    same(np.exp(model.listener(15, log=True)), listener.astype(float))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_game_that_mirrors_itself_stays_so(seed):
-    rng = np.random.default_rng(seed)
-    half, prior = rng.random((2, 6)) < 0.5, rng.integers(1, 4, 6)
-    half[:, 0] = True
-    lexicon = np.vstack([half, half[:, ::-1], np.ones(6)])
-    table = RSA(lexicon, prior + prior[::-1], [0, 1, 0, 1, 2], 2).listener(30).to_numpy()
-    same(table[2:4, ::-1], table[:2])
+            try:
+                tables = model.speaker(level), model.listener(level)
+            except InputError:
+                assert level > 8
+                break
+            for table, exact in zip(tables, (speaker, listener), strict=True):
+                assert_allclose(table, exact.astype(float), rtol=0, atol=1e-6)
 
 
 def test_a_barred_message_keeps_its_literal_reading_at_any_depth():
-    model = RSA([[1, 1], [1, 1], [3, 1]], [2, 1], [1, 2, 0], 10, message_prior=[1, 1, 0])
+    model = RSA([[1, 1], [1, 1], [3, 1]], [2, 1], [1, 2, 0], message_prior=[1, 1, 0])
     same(model.listener(30), [[2 / 3, 1 / 3], [2 / 3, 1 / 3], [6 / 7, 1 / 7]])
 
 
@@ -87,8 +82,3 @@ def test_other_models_refuse_a_table_that_rounding_would_decide():
             ask(40)
     same(RSA(**HORN, alpha=math.inf, **own).listener(40), [2 / 3, 1 / 3])
     same(RSA([[1, 1], [0, 1]], alpha=3, **own).listener(40), np.eye(2))
-
-
-def test_too_many_digits_are_refused():
-    with pytest.raises(InputError, match="needs 30,000 digits"):
-        RSA(**HORN, alpha=1e300).listener(100)

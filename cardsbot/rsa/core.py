@@ -28,6 +28,8 @@ from typing import Any
 import numpy as np
 from array_api_compat import array_namespace, is_array_api_obj
 
+from cardsbot.rsa.tracing import Traced
+
 Array = Any
 """An array of NumPy, JAX or any other library that follows the array API standard."""
 
@@ -41,16 +43,16 @@ def namespace(*arrays: object) -> Any:
     return array_namespace(*foreign) if foreign else np
 
 
-_NUMPY = (np.ndarray, np.generic, float, int)
+_NUMPY = (np.ndarray, np.generic, float, int, Traced)
 
 
 def log(weights: Array) -> Array:
     """The logs of weights, with -inf for 0."""
     xp = namespace(weights)
-    if xp is np:
+    if xp is np and not isinstance(weights, Traced):
         with np.errstate(divide="ignore"):
             return np.log(np.asarray(weights, dtype=float))
-    if not xp.isdtype(weights.dtype, "real floating"):
+    if xp is not np and not xp.isdtype(weights.dtype, "real floating"):
         weights = xp.astype(weights, xp.asarray(0.0).dtype)
     zero = weights == 0
     return xp.where(zero, -math.inf, xp.log(xp.where(zero, 1.0, weights)))
@@ -103,10 +105,21 @@ def choose(utility: Array, alpha: Array = 1.0, prior: Array = None) -> Array:
     return normalise(scores if prior is None else scores + prior)
 
 
+def less_costs(utility: Array, costs: Array) -> Array:
+    """Each option's utility less its cost, up to a constant in each row.
+
+    Costs count from that of the row's cheapest possible option. Otherwise a large cost that all
+    of them share would round away the differences in utility.
+    """
+    xp = namespace(utility, costs)
+    least = -_peak(xp.where(utility == -math.inf, utility, -costs))
+    return utility - (costs - least)
+
+
 def speak(listener: Array, costs: Array = None, alpha: Array = 1.0) -> Array:
     """The speaker whose utility is a listener's log probability of the state, less the cost."""
     utility = transpose(listener)
-    return choose(utility if costs is None else utility - costs[..., None, :], alpha)
+    return choose(utility if costs is None else less_costs(utility, costs[..., None, :]), alpha)
 
 
 def listen(speaker: Array, prior: Array = None) -> Array:

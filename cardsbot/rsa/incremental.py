@@ -17,7 +17,7 @@ from cardsbot.rsa.inputs import checked, tabulate
 from cardsbot.rsa.limits import check_size
 from cardsbot.rsa.parts import read_parts
 from cardsbot.rsa.recursion import Recursion
-from cardsbot.rsa.space import Space
+from cardsbot.rsa.space import Space, shown
 
 STOP = "<stop>"
 Words = tuple[Hashable, ...]
@@ -104,7 +104,10 @@ class Incremental:
         return pd.DataFrame(np.exp(logs), self.states, self.messages)
 
     def _level(self, n: int) -> int:
-        self._parts.check_states(core.is_empty(self._after(()).listener(0).T))
+        if (mute := core.is_empty(self._after(()).listener(0).T)).any():
+            raise InputError(
+                f"no utterance can convey state {shown(self.states, mute.argmax())}; leave it out"
+            )
         return whole_number("a speaker's level", n, 1)
 
     def _prefix(self, prefix: str | Words) -> Words:

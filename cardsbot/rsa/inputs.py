@@ -13,6 +13,7 @@ import pandas as pd
 from cardsbot.base.errors import InputError
 from cardsbot.rsa.limits import MOST_CALLS
 from cardsbot.rsa.space import Space, as_labels
+from cardsbot.rsa.tracing import Traced, is_tracing, lift
 
 
 class on_arrays:
@@ -97,13 +98,15 @@ def each_cell(
 
 def numbers(what: str, given: Any) -> np.ndarray:
     """Floats, which may be the caller's own: copy them before keeping them."""
+    if isinstance(given, Traced):
+        return lift(given)
     rows = given[:1] if isinstance(given, list | tuple) else ()
     if hasattr(given, "coords") or any(isinstance(row, pd.Series) for row in rows):
         raise InputError(f"the labels of {what} would be lost; make it one Series or DataFrame")
     try:
         array = given.to_numpy() if isinstance(given, pd.DataFrame) else np.asarray(given)
         if array.dtype.kind in "biufO":
-            return array.astype(float, copy=False)
+            return lift(array)
     except (TypeError, ValueError):
         pass
     raise InputError(f"{what} must be an array of real numbers, with any labels in a pandas index")
@@ -111,7 +114,7 @@ def numbers(what: str, given: Any) -> np.ndarray:
 
 def checked(what: str, values: np.ndarray, space: Space, least: float = -math.inf) -> np.ndarray:
     """Return the values, if they are finite and not too small."""
-    if (bad := ~np.isfinite(values) | (values < least)).any():
+    if not is_tracing() and (bad := ~np.isfinite(values) | (values < least)).any():
         limit = f", and {least:g} or more" * (least > -math.inf)
         raise InputError(
             f"{space.cell(bad) or 'every cell'} has {values[bad][0]:g} in {what}; "
@@ -132,7 +135,7 @@ def order(what: str, kind: str, given: pd.Index | list[Any], wanted: pd.Index) -
     if len(places) < len(given):
         as_labels(what, kind, given)
     try:
-        found = [places.pop(label) for label in wanted.tolist()]
+        found = np.array([places.pop(label) for label in wanted.tolist()])
     except KeyError as missing:
         raise InputError(
             f"{kind} {missing} is missing from {what}; give a number for each {kind} of the "

@@ -32,11 +32,12 @@ def refinements(
     Each is named for what those messages mean in it, as in "some: 1, 2; all: 3".
     """
     parts = read_parts(lexicon := pd.DataFrame(lexicon))
-    parts.check_messages()
     chosen = lexicon.index if messages is None else as_labels("messages", "message", messages)
     rows = [parts.space.position("message", message)[0] for message in chosen.tolist()]
     weights, states = lexicon.to_numpy(float), list(map(str, lexicon.columns))
     true = [np.flatnonzero(weights[row]).tolist() for row in rows]
+    if not all(true):
+        raise InputError(f"message {chosen[true.index([])]!r} is true of no state; leave it out")
     count = math.prod(2 ** len(columns) - 1 for columns in true)
     _check_count(count, *lexicon.shape)
     found = {}

@@ -18,9 +18,9 @@ import pandas as pd
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.rsa import core, scaling
 from cardsbot.rsa.parts import Parts, read_parts
-from cardsbot.rsa.queries import condition, conditional, marginal
 from cardsbot.rsa.recursion import Recursion
-from cardsbot.rsa.space import Names, as_names
+from cardsbot.rsa.space import Names, as_names, condition, conditional, marginal
+from cardsbot.rsa.tracing import is_tracing
 
 Given = Mapping[str, Any] | None
 
@@ -51,6 +51,8 @@ class RSA:
         utility: Replaces `lambda informativity: informativity`. It is called once, on arrays, and
             may also take `listener`, `expected`, `inferred`, `table`, `level` and any variable.
         literal_prior: The prior of L0, if it differs. "uniform" makes `prior` one of salience.
+        prior_at: "last" gives `prior` only to the pragmatic listener that is asked for, and a
+            uniform one to L0 and all those that it imagines, as in Frank et al. (2016).
         message_prior: A weight for each message, which alpha does not scale.
         latent_prior: A joint weight for the latents, for those that are not independent.
         channel: Pr(heard | message), for messages that may be misheard: messages x messages.
@@ -58,6 +60,10 @@ class RSA:
 
     Attributes:
         messages, states: The labels, which count up from 0 for an array.
+
+    Raises:
+        InputError: A part is invalid or does not match the labels, or the model would not fit in
+            memory. The error names the message or the state.
     """
 
     def __init__(
@@ -75,6 +81,7 @@ class RSA:
         evidence: Any = None,
         utility: Callable[..., Any] | None = None,
         literal_prior: Any = None,
+        prior_at: str = "every",
         message_prior: Any = None,
         latent_prior: Any = None,
         channel: Any = None,
@@ -87,12 +94,12 @@ class RSA:
             evidence=evidence,
             utility=utility,
             literal_prior=literal_prior,
+            prior_at=None if prior_at == "every" else prior_at,
             message_prior=message_prior,
             latent_prior=latent_prior,
             channel=channel,
             first=first,
         )
-        self._parts.check_messages()
         self._space = self._parts.space
         self.messages, self.states = self._space.labels["message"], self._space.labels["state"]
         self._recursion = Recursion(self._parts)
@@ -112,12 +119,14 @@ class RSA:
     def replace(self, **changes: Any) -> "RSA":
         """A model with some arguments changed. The rest are not read again, so this is quick.
 
-        The variables and their values stay as they are; `latents` can only weight them anew.
+        Args:
+            changes: Arguments of `RSA`. The variables and their values stay as they are, so
+                `latents` can only weight them anew.
+
+        Raises:
+            InputError: A part is invalid, or would change the variables.
         """
-        parts = self._parts.changed(changes)
-        if changes.keys() - {"alpha", "costs", "utility", "message_prior"}:
-            parts.check_messages()
-        return self._with(parts)
+        return self._with(self._parts.changed(changes))
 
     def listener(
         self,
@@ -136,8 +145,14 @@ class RSA:
             by: Those of the rows, which the listener knows. "message" is added, unless they name
                 features of it: those are then all that the listener hears.
             given: Values that the listener knows, by name.
+            log: Whether to give natural logs.
 
-        A row that cannot happen under `by` or `given` is left out.
+        Returns:
+            A table whose rows sum to 1. A row that cannot happen is left out, as is that of a
+            message which is true of no state.
+
+        Raises:
+            InputError: A name or value is unknown, or rounding errors would decide the table.
         """
         steps = whole_number("a listener's level", n, int(self._parts.speaker_first))
         rows, columns = self._rows(by, given), as_names(over)
@@ -165,17 +180,20 @@ class RSA:
             over: The columns: the messages, or features of theirs.
             by: The variables or features of the rows. All others are averaged over, by the prior.
             given: Values to fix, by name.
+            log: Whether to give natural logs.
 
-        A state that no message describes, or that the prior rules out, has 0 in every listener.
-        A speaker has no way to convey it, so this raises an `InputError` that names it. Under
-        `by` or `given`, such a row is left out.
+        Returns:
+            A table whose rows sum to 1. A row that cannot happen is left out, as is that of a
+            state which no message describes or which the prior rules out.
+
+        Raises:
+            InputError: As for `listener`.
         """
         parts, space = self._parts, self._space
         step = whole_number("a speaker's level", n, 1 - parts.speaker_first) + parts.speaker_first
         rows, columns = self._rows(by, given), as_names(over)
-        usual = not given and rows == self._usual("state")
-        quick = usual and not log and columns == ("message",)
-        if quick and (table := scaling.speaker(parts, step)) is not None:
+        usual = not (given or log) and (*rows, *columns) == self._usual("state", "message")
+        if usual and (table := scaling.speaker(parts, step)) is not None:
             return self._frame(table, rows, columns)
         logs = self._recursion.speaker(step)
         fixed = {space.axis(name) for name in (*rows, *(given or ())) if name in space.labels}
@@ -183,16 +201,22 @@ class RSA:
             if any(length > 1 and a not in fixed for a, length in enumerate(factor.shape)):
                 logs = logs + factor
         table = conditional(space, condition(space, logs, given or {}), rows, columns)
-        if usual:
-            parts.check_states(core.is_empty(table))
         return self._possible(table, rows, columns, log)
 
     def belief(self, over: Names, *, given: Given = None) -> pd.Series:
-        """The listener's distribution over some variables, before it hears the next message."""
+        """The listener's distribution over some variables, before it hears the next message.
+
+        Args:
+            over: The variables or features.
+            given: Values to condition on, by name.
+
+        Raises:
+            InputError: A name is unknown, or the prior rules out the given values.
+        """
         rows, columns = self._rows((), given), as_names(over)
         logs = condition(self._space, self._recursion.prior, given or {})
         table = conditional(self._space, logs, rows, columns)
-        if core.is_empty(table).all():
+        if not is_tracing() and core.is_empty(table).all():
             raise InputError(f"the prior gives no weight to {given}")
         return pd.Series(np.exp(table).ravel(), self._space.index((*rows, *columns)).view())
 
@@ -207,6 +231,9 @@ class RSA:
             about: The latents that last from turn to turn; all but the question and the
                 observation by default. The state and the rest are drawn anew each turn.
             level: That of the listener who learns. At 0 it learns only that the message was true.
+
+        Raises:
+            InputError: No latent lasts, or no speaker of the model would say the message.
         """
         parts, space = self._parts, self._space
         steps = whole_number("a listener's level", level, int(parts.speaker_first))
@@ -221,7 +248,7 @@ class RSA:
         prior, joint = self._recursion.prior, self._recursion.joint(steps)
         keep = space.blocks(lasting)
         posterior = marginal(space, condition(space, joint, seen), keep)
-        if posterior.max() == -np.inf:
+        if not is_tracing() and posterior.max() == -np.inf:
             raise InputError(f"no speaker of this model would say {message!r}, given {given}")
         contexts = {name: seen[name] for name in space.names[: len(space.contexts)]}
         before = marginal(space, condition(space, prior, contexts), keep)
@@ -254,7 +281,9 @@ class RSA:
     def _possible(
         self, logs: np.ndarray, rows: tuple[str, ...], columns: tuple[str, ...], log: bool
     ) -> pd.DataFrame:
-        if (empty := core.is_empty(logs)).all():
-            raise InputError("nothing in the model can happen with the given values")
         frame = self._frame(logs if log else np.exp(logs), rows, columns)
-        return frame[~empty] if empty.any() else frame
+        if is_tracing() or not (empty := core.is_empty(logs)).any():
+            return frame
+        if empty.all():
+            raise InputError("no message is true of a state that the prior and given values allow")
+        return frame[~empty]

@@ -10,9 +10,10 @@ import numpy as np
 from cardsbot.base.errors import InputError, one_of, real_number
 from cardsbot.rsa import core
 from cardsbot.rsa.arrays import take_in
-from cardsbot.rsa.channel import read_channel, transmit
 from cardsbot.rsa.inputs import checked, parameters, tabulate
+from cardsbot.rsa.limits import check_size
 from cardsbot.rsa.space import Space
+from cardsbot.rsa.tracing import Traced, is_tracing
 from cardsbot.rsa.variables import answers, declared, find_space, is_weighted, lexicon_weights
 
 ByLevel = Callable[[int], Any]
@@ -38,7 +39,7 @@ class Parts:
         self.costs: ByLevel = functools.partial(_same, flat)
         self.alpha: ByLevel = functools.partial(_same, 1.0)
         self.utility: Callable[..., Any] | None = None
-        self.speaker_first = self.alpha_varies = False
+        self.speaker_first = self.alpha_varies = self.prior_last = False
         self.answers = None
         if questions is not None:
             names = space.labels["question"].tolist()
@@ -46,19 +47,23 @@ class Parts:
 
     @property
     def literal_prior(self) -> np.ndarray:
-        return self.prior if self.own_literal_prior is None else self.own_literal_prior
+        """The log prior of L0."""
+        if self.own_literal_prior is not None:
+            return self.own_literal_prior
+        return self.flat if self.prior_last else self.prior
 
     @property
     def is_plain(self) -> bool:
         """Whether each speaker is a power of the listener below, with its messages reweighted."""
         return all(x is None for x in (self.utility, self.answers, self.evidence, self.channel))
 
-    def factors(self) -> list[np.ndarray]:
-        """The terms of log Pr(latents, state)."""
+    def factors(self, imagined: bool = False) -> list[np.ndarray]:
+        """The terms of log Pr(latents, state): for the last listener, or one that is imagined."""
         hidden = sum(self.weights.values(), self.latent_prior)
         if hidden is not self.flat:
             hidden = core.normalise(hidden, self.space.latents)
-        terms = (self.prior, hidden, self.evidence, self.learned)
+        prior = None if imagined and self.prior_last else self.prior
+        terms = (prior, hidden, self.evidence, self.learned)
         return [term for term in terms if term is not None and term is not self.flat]
 
     def changed(self, changes: Mapping[str, Any]) -> "Parts":
@@ -76,40 +81,6 @@ class Parts:
         if self.channel is not None:  # A fragment is of use if a true message may be heard as it.
             masses = (masses > 0) | (transmit(self.channel, core.log(masses > 0)) > -np.inf)
         return masses.any(axis=self.space.latents, keepdims=True)
-
-    def check_messages(self) -> None:
-        if (usable := self.usable()).all():
-            return
-        space = self.space
-        true: core.Array = self.masses.any(axis=space.latents, keepdims=True)
-        empty, limit = ~usable & ~true, ""
-        if not empty.any():
-            empty, limit = ~usable, " that the prior allows"
-        where = f" in {space.cell(empty, space.contexts)}" if space.contexts else ""
-        raise InputError(
-            f"{space.cell(empty, [space.message])} is true of no state{limit}{where}; "
-            "leave it out, or give it a state"
-        )
-
-    def check_states(self, mute: np.ndarray) -> None:
-        """Refuse a speaker who has nothing to say of some state: `mute[*contexts, state]`."""
-        if not mute.any():
-            return
-        space = self.space
-        axes = [*space.contexts, space.state]
-        first = np.arange(mute.size) == mute.argmax()
-        first = space.lay(first.reshape([space.shape[axis] for axis in axes]), axes)
-        state = space.cell(first, axes[::-1])
-        if not (first & (sum(self.factors(), self.literal_prior) > -np.inf)).any():
-            raise InputError(
-                f"{state} has a prior of 0, so no speaker can convey it; "
-                "leave it out, or give it some weight"
-            )
-        surely = " on the speaker's evidence" * (self.evidence is not None)
-        raise InputError(
-            f"no message describes {state}{surely}, so no speaker can convey it; "
-            "leave it out, or add a message that is true of every state"
-        )
 
     def _read(self, name: str, given: Any) -> None:
         space = self.space
@@ -145,22 +116,28 @@ class Parts:
                 if given is not None:
                     logs = self._logs("the evidence", given, "observation", "state")
                     _not_by(space, "the evidence", logs, space.message)
-                    if (unseen := logs.max(axis=space.latents, keepdims=True) == -np.inf).any():
+                    unseen = logs.max(axis=space.latents, keepdims=True) == -np.inf
+                    if not is_tracing() and unseen.any():
                         raise InputError(f"the evidence has no observation of {space.cell(unseen)}")
                     self.evidence = core.normalise(logs, space.axis("observation"))
             case "channel":
-                self.channel = None if given is None else read_channel(given, space)
+                self.channel = None if given is None else _read_channel(given, space)
             case "utility":
                 if given is not None and not callable(given):
                     raise InputError("the utility must be a function")
                 self.utility = given
             case "first":
                 self.speaker_first = one_of("first", given, ("listener", "speaker")) == "speaker"
+            case "prior_at":
+                self.prior_last = one_of("prior_at", given, ("every", "last")) == "last"
             case _:
                 raise InputError(f"{name} cannot be replaced; make a new RSA")
 
     def _read_lexicon(self, given: Any) -> None:
         weights = lexicon_weights(given, self.space)
+        if isinstance(weights, Traced):
+            self.lexicon = weights
+            return
         self.lexicon, self.masses, least = take_in(weights)
         if least >= 0 and self.masses.max() < np.inf:
             return
@@ -174,7 +151,7 @@ class Parts:
         if given is None or (isinstance(given, str) and given == "uniform"):
             return self.flat
         weights = checked(what, tabulate(what, given, self.space, main), self.space, least=0)
-        if not weights.any():
+        if not is_tracing() and not weights.any():
             raise InputError(f"{what} is 0 everywhere; give some {main[0]} a weight above 0")
         return core.log(weights)
 
@@ -211,12 +188,14 @@ def _costs(given: Any, space: Space, level: int) -> np.ndarray:
 
 
 def _alpha(given: Any, space: Space, level: int) -> Any:
+    if isinstance(given, Traced):
+        return given
     if not callable(given):
         return real_number("alpha", given[()] if isinstance(given, np.ndarray) else given, least=0)
     values = checked("alpha", tabulate("alpha", given, space, [], level=level), space, least=0)
     for axis in (space.message, space.state):
         _not_by(space, "alpha", values, axis)
-    return values.item() if values.size == 1 else values.copy()
+    return values.item() if values.size == 1 and not is_tracing() else values.copy()
 
 
 def _not_by(space: Space, what: str, values: np.ndarray, axis: int) -> None:
@@ -234,7 +213,7 @@ def read_parts(
     alpha: Any = 1.0,
     **others: Any,
 ) -> Parts:
-    """Read the arguments of `RSA`. Some messages may yet be true of nothing."""
+    """Read the arguments of `RSA`."""
     known, hidden = declared("contexts", contexts), declared("latents", latents)
     space = find_space(lexicon, messages, states, known, hidden, questions, others.get("evidence"))
     given = {"lexicon": lexicon, "alpha": alpha}
@@ -242,3 +221,24 @@ def read_parts(
         given["latents"] = weighted
     given |= {name: part for name, part in others.items() if part is not None}
     return Parts(space, questions).changed(given)
+
+
+def _read_channel(given: Any, space: Space) -> np.ndarray:
+    """Log Pr(heard | message) as `[..., said, heard]`, after Bergen and Goodman (2015)."""
+    labels = {name: space.labels[name] for name in space.names[:-1]}
+    pairs = Space(labels | {"heard": space.unnamed("message")})
+    check_size(dict(zip(pairs.names, pairs.shape, strict=True)), "the channel")
+    weights = tabulate("the channel", given, pairs, ["message", "heard"])
+    weights = np.broadcast_to(weights, weights.shape[:-2] + pairs.shape[-2:])
+    lost = checked("the channel", weights, pairs, 0).max(-1, keepdims=True) == 0
+    if not is_tracing() and lost.any():
+        raise InputError(f"in the channel, {pairs.cell(lost)} is never heard as any message")
+    return core.normalise(core.log(weights))
+
+
+def transmit(channel: np.ndarray, logs: np.ndarray) -> np.ndarray:
+    """Turn log weights that are `[..., said, state]` into `[..., heard, state]`."""
+    heard = np.array(-np.inf)
+    for said in range(logs.shape[-2]):
+        heard = np.logaddexp(heard, channel[..., said, :, None] + logs[..., said, None, :])
+    return heard

@@ -16,8 +16,9 @@ import math
 import numpy as np
 
 from cardsbot.rsa.arrays import raise_to, row_sums, slabs
-from cardsbot.rsa.deep import is_risky
 from cardsbot.rsa.parts import Parts
+from cardsbot.rsa.recursion import magnifies_rounding
+from cardsbot.rsa.tracing import is_tracing
 
 _LEAST = 1e-200
 """A sum below this may have lost terms to underflow, which a threaded BLAS does not report."""
@@ -41,7 +42,7 @@ def speaker(parts: Parts, step: int) -> np.ndarray | None:
 
 
 def _attempt(parts: Parts, steps: int, speaking: bool) -> np.ndarray | None:
-    if not parts.is_plain or is_risky(parts, steps):
+    if is_tracing() or not parts.is_plain or parts.prior_last or magnifies_rounding(parts, steps):
         return None
     logs = sum(parts.factors(), parts.flat)
     for prior in (logs, parts.literal_prior, parts.message_prior):
@@ -103,6 +104,7 @@ def _climb(
             mass = _divisor(row_sums(kernel, v), kernel, -1)
         if alpha != 1 and parts.lexicon.dtype != bool:
             raise_to(kernel, alpha)
+        costs = costs - costs.min(axis=-2, keepdims=True)
         scores = _cut(parts.message_prior, rows) - alpha * (np.log(mass) + costs)
         u = np.exp(scores - scores.max(axis=-2, keepdims=True))
         reach = u.swapaxes(-1, -2) @ kernel
