@@ -57,6 +57,14 @@ def test_messages_are_joined_in_time_order_and_need_no_condition(write):
     assert read.words == "one ~ dark ~ red"
 
 
+def test_a_slip_in_a_split_or_a_heading_loses_no_rounds(write):
+    corpus, splits = write("c.csv", made_up("ab")), write("s.csv", "gameid,split\na,train\nb,trian")
+    with pytest.raises(InputError, match="line 3: the split 'trian' looks like a slip"):
+        read_rounds(corpus, splits, "train")
+    with pytest.raises(InputError, match="line 1: the heading 'conditon' looks like a slip"):
+        read_rounds(write("c.csv", made_up("ab").replace("condition", "conditon")))
+
+
 def test_the_papers_splits_fit_a_file_of_the_test_games_alone(write):
     lines = [HEADER, *(f"{game}{ROW[1:]}" for game in ["5913-4", *range(314)])]
     assert len(read_rounds(write("c.csv", "\n".join(lines)), "paper", "test")) == 315

@@ -3,6 +3,7 @@
 import io
 import itertools
 import json
+import lzma
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,13 @@ from cardsbot.rsa.learned.colors.networks import _quantile
 
 THREE = ["5,80", "120,80", "230,80"]
 SPLITS = "gameid,split\n" + "\n".join([*(f"{game},train" for game in "abcde"), "x,dev", "y,dev"])
+
+
+def test_a_model_that_the_first_release_saved_gives_its_answers(write):
+    saved = (Path(__file__).parent / "data/rsa/colors_format_1.npz.xz").read_bytes()
+    guesses = colors.load(write("m.npz", lzma.decompress(saved))).guess("dark blue", THREE)
+    assert guesses["L0"] == pytest.approx([0.37315, 0.18785, 0.43899], abs=1e-4)
+    assert guesses["blend"] == pytest.approx([0.34321, 0.26909, 0.38769], abs=1e-3)
 
 
 def test_a_trained_model(cli, write, monkeypatch):
@@ -140,9 +148,9 @@ def test_sampling_by_blocks_is_sampling_by_the_running_sum():
     import jax
 
     rng = np.random.default_rng(0)
-    chances, lots = rng.dirichlet(np.ones(75), 200), rng.random(200)
-    expected = (chances.cumsum(axis=1) <= lots[:, None]).sum(axis=1)
-    assert jax.jit(_quantile)(chances, lots).tolist() == expected.tolist()
+    chances, uniforms = rng.dirichlet(np.ones(75), 200), rng.random(200)
+    expected = (chances.cumsum(axis=1) <= uniforms[:, None]).sum(axis=1)
+    assert jax.jit(_quantile)(chances, uniforms).tolist() == expected.tolist()
 
 
 def test_ties_share_the_credit_and_the_gain_is_paired():

@@ -12,9 +12,13 @@ from scipy import optimize, special, stats
 from cardsbot.base.errors import InputError
 from cardsbot.rsa import RSA
 from cardsbot.rsa.fitting import (
+    ByParticipant,
     Choices,
+    Mixture,
+    OneOf,
     Ratings,
     Sliders,
+    bayes,
     compare,
     criteria,
     maximum_likelihood,
@@ -224,35 +228,113 @@ def test_without_arviz_loo_says_how_to_install_it_and_the_rest_works(biased, mon
     assert compare({"biased": biased}, loo=False).elpd_waic["biased"] == biased.waic().elpd
 
 
-@pytest.mark.parametrize(("size", "width"), [(1, 1e-5), (3, 1e-2), (12, 0.05)])
+def sampled(log_likelihood, size):
+    def density(scores):
+        return log_likelihood(scores) + stats.norm.logpdf(scores).sum(axis=1)
+
+    rng = np.random.default_rng(0)
+    blocks = sampler.ensembles(density, sampler.starts(density, size, 32, rng), rng)
+    found = sampler.sample(blocks, 1000, 5000)
+    assert found.converged
+    return np.vstack(found.scores), *sampler.evidence(density, found, rng)
+
+
+@pytest.mark.parametrize(("size", "width"), [(1, 1e-5), (3, 1e-2)])
 def test_the_sampler_finds_a_narrow_tilted_normal(size, width):
     rng = np.random.default_rng(size)
     root, centre = width * (np.eye(size) + rng.normal(size=(size, size))), rng.normal(size=size)
     shape = root @ root.T
-    found = sampler.sample(stats.multivariate_normal(centre, shape).logpdf, size, 1000, rng)
+    scores, evidence, error = sampled(stats.multivariate_normal(centre, shape).logpdf, size)
     exact = stats.multivariate_normal(cov=shape + np.eye(size)).logpdf(centre)
-    assert abs(found.log_evidence - exact) < 4 * found.log_evidence_error < 0.1
+    assert abs(evidence - exact) < 4 * error < 0.1
     spread = np.linalg.inv(np.linalg.inv(shape) + np.eye(size))
-    assert found.scores.std(axis=0) == pytest.approx(np.sqrt(spread.diagonal()), rel=0.1)
+    assert scores.std(axis=0) == pytest.approx(np.sqrt(spread.diagonal()), rel=0.1)
 
 
 def test_the_sampler_weighs_two_far_peaks():
     peaks = [stats.multivariate_normal(at, 0.03**2) for at in ([-1, -1], [1.5, 0.5])]
-
-    def log_likelihood(draws):
-        return np.logaddexp(*(peak.logpdf(draws) for peak in peaks))
-
-    found = sampler.sample(log_likelihood, 2, 1000, np.random.default_rng(0))
+    scores, evidence, error = sampled(lambda z: np.logaddexp(*(p.logpdf(z) for p in peaks)), 2)
     masses = stats.multivariate_normal([0, 0], 1 + 0.03**2).pdf([peak.mean for peak in peaks])
-    assert found.log_evidence == pytest.approx(math.log(masses.sum()), abs=0.06)
-    assert (found.scores[:, 0] < 0).mean() == pytest.approx(masses[0] / masses.sum(), abs=0.05)
+    assert abs(evidence - math.log(masses.sum())) < 4 * error < 0.5
+    assert (scores[:, 0] < 0).mean() == pytest.approx(masses[0] / masses.sum(), abs=0.05)
 
 
-def test_a_sampler_that_cannot_settle_says_so(monkeypatch):
-    monkeypatch.setattr(sampler, "_ROUNDS", 1)
-    with pytest.warns(UserWarning, match="did not settle"):
-        found = posterior(coin, tosses(10**6, 10**6), {"p": (0, 1)}, effective=100)
-    assert not found.converged
+def test_a_hundred_coins_have_their_beta_posteriors_and_evidence():
+    heads, names = np.arange(100) % 9 + 1, [f"p{n}" for n in range(100)]
+    data = pd.DataFrame({"heads": heads, "tails": 10 - heads}, names).stack()
+    data = data.rename_axis(["given", "response"]).reset_index(name="count")
+
+    def coins(**chances):
+        p = np.stack(list(chances.values()))
+        return pd.DataFrame(np.stack([p, 1 - p], axis=1), names, SIDES)
+
+    found = posterior(coins, Choices(data), dict.fromkeys(names, (0, 1)), effective=400)
+    assert found.converged and found.diagnostics.r_hat.max() < 1.01
+    assert found.table["mean"].to_numpy() == pytest.approx((heads + 1) / 12, abs=0.025)
+    error = found.log_evidence - special.betaln(heads + 1, 11 - heads).sum()
+    assert abs(error) < 4 * found.log_evidence_error < 1
+
+
+def test_a_posterior_that_has_not_converged_is_no_result(monkeypatch):
+    monkeypatch.setattr(bayes, "_MOST_STEPS", 1)
+    with pytest.warns(UserWarning, match="did not converge: p has an R-hat"):
+        found = posterior(coin, tosses(3, 4), {"p": (0, 1)}, effective=5000)
+    assert not found.converged and found.table.isna().all(axis=None)
+    assert math.isnan(found.log_evidence) and repr(found).startswith("No result")
+    for use in (found.check, found.plot, lambda: compare({"coin": found}, loo=False)):
+        with pytest.raises(InputError, match="did not converge"):
+            use()
+
+
+def test_a_discrete_parameter_is_summed_out():
+    def model(side, p):
+        return coin(p if side == "free" else side)
+
+    found = posterior(model, tosses(7, 3), {"side": OneOf({0.5: 3, "free": 1}), "p": (0, 1)})
+    masses = np.array([0.75 * 0.5**10, 0.25 * special.beta(8, 4)])
+    assert found.probabilities["side"].tolist() == pytest.approx(masses / masses.sum(), abs=0.015)
+    assert found.log_evidence == pytest.approx(math.log(masses.sum()), abs=0.02)
+    assert found.draws.p[found.draws.side == "free"].mean() == pytest.approx(2 / 3, abs=0.02)
+    only = posterior(lambda k: coin(k / 4), tosses(1, 0), {"k": stats.randint(1, 4)})
+    assert only.probabilities["k"].tolist() == pytest.approx([1 / 6, 2 / 6, 3 / 6])
+
+
+def people(heads, tosses_each, **options):
+    data = pd.DataFrame({"heads": heads, "tails": tosses_each - np.array(heads)}).stack()
+    data = data.rename_axis(["participant", "response"]).reset_index(name="count")
+    return Choices(data.assign(given="toss"), **options)
+
+
+def test_intervals_allow_for_participants_as_the_t_interval_of_their_means_does():
+    heads = np.random.default_rng(0).binomial(50, np.linspace(0.2, 0.8, 40))
+    expected = stats.t.interval(0.95, 39, heads.mean() / 50, stats.sem(heads / 50))
+    for method in (maximum_likelihood, posterior):
+        row = method(coin, people(heads, 50), {"p": (0, 1)}).table.loc["p"]
+        assert (row.low, row.high) == pytest.approx(expected, abs=0.008)
+    pooled = maximum_likelihood(coin, people(heads, 50, participant=False), {"p": (0, 1)}).table
+    assert pooled.high["p"] - pooled.low["p"] < 0.05 < np.ptp(expected) / 2
+
+
+def test_a_parameter_that_varies_by_participant_has_the_likelihood_of_its_integral():
+    heads = np.random.default_rng(1).binomial(20, special.expit(np.linspace(-1, 2, 30)))
+    fit = maximum_likelihood(coin, people(heads, 20), {"p": ByParticipant((0, 1))}, level=None)
+    nodes, weights = special.roots_hermitenorm(200)
+    p = special.expit(special.logit(fit.estimates["p"]) + fit.estimates["p spread"] * nodes)
+    each = p ** heads[:, None] * (1 - p) ** (20 - heads[:, None]) * weights / weights.sum()
+    assert fit.log_likelihood == pytest.approx(np.log(each.sum(axis=1)).sum(), abs=0.01)
+    assert fit.participants().p.to_numpy() == pytest.approx(each @ p / each.sum(axis=1), abs=1e-3)
+    assert fit.estimates["p spread"] == pytest.approx(0.9, abs=0.25) and fit.check().p_value > 0.05
+
+
+def test_a_mixtures_shares_are_those_of_its_participants():
+    data = people([1] * 6 + [50] * 3 + [99] * 11, 100)
+    fit = maximum_likelihood(coin, data, {"p": Mixture([0.01, 0.5, 0.99])})
+    assert fit.table.estimate.tolist() == pytest.approx([0.3, 0.15, 0.55], abs=1e-3)
+    assert fit.likelihood.size == 2
+    row = fit.table.loc["share of p 0.99"]
+    assert (row.low, row.high) == pytest.approx((0.32, 0.77), abs=0.02)  # 11 of 20.
+    found = posterior(coin, data, {"p": Mixture([0.01, 0.5, 0.99])})
+    assert found.table["mean"].tolist() == pytest.approx([7 / 23, 4 / 23, 12 / 23], abs=0.015)
 
 
 def test_several_sets_of_responses_share_the_model_and_a_seed_repeats():
@@ -303,6 +385,7 @@ def frame(**columns):
         (coin, {"p": (0, math.inf)}, "two finite numbers"),
         (coin, {"p": stats.beta}, "p needs a number"),
         (coin, {"p": stats.poisson(2)}, "continuous"),
+        (coin, {"p": ByParticipant((0, 1))}, "name the column of participants"),
         (coin, {"p": stats.beta(-1, 1)}, "valid arguments"),
         (coin, {"q": (0, 1)}, "do not suit the model"),
         (coin, {"p": (0, 2)}, r"with p = 1\.\d+: .* not probabilities"),
@@ -323,7 +406,7 @@ def test_a_bad_model_is_named(method, model, parameters, message):
     [
         (lambda: Choices(frame(), "word"), "one column 'word'; they have 'given'"),
         (lambda: Choices(frame(response=None)), "row 0 of the data has no response"),
-        (lambda: Choices(frame(count=0.5)), "count 0.5; it must be a whole number"),
+        (lambda: Choices(frame(count=0.5)), "0.5 responses"),
         (lambda: Choices(frame(count=0)), "0 responses"),
         (lambda: Choices(frame(), lapse=(0, 2)), "lapse must stay from 0 to 1"),
         (lambda: Ratings(frame(response=8), scale=range(1, 8)), "response 8; the scale is 1, 2"),

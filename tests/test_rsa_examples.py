@@ -224,6 +224,7 @@ def test_table_prints_each_level(cli, write):
     "text",
     [
         ",a,b\nhat,1,0.5\nno,0,1\n",
+        ",word,a,b\n0,hat,1,0.5\n1,no,0,1\n",
         "# By hand, twice\na,Message,b,Notes\n1,hat,.5,checked\n0,no,1,\n",
         "\ufeffMy lexicon, 2nd try\r\n\r\nword;a;b;\r\nhat; TRUE;0,5;\r\n;;;\r\nno;FALSE;1;\r\n",
         "\t\ta\tb\n\that\tx\t50%\n\tno\t\tX\n",
@@ -238,13 +239,18 @@ def test_a_lexicon_is_read_as_people_type_it(write, text):
     ("text", "words"),
     [
         ("", "no header"),
-        (",a,b\n#1,0,0\n", "line 2: message '#1' is true of no state"),
-        (",a,b\nhat,1,0\ncap,1,1\nTotal,2,1\n", "line 4: 'Total' looks like a sum"),
+        ("id,message,a,b\n1,hat,1,0\n2,cap,0,1\n", "line 1: is 'id' a state"),
+        ("Nr,message,a,b\n1,hat,1,0\n2,cap,0,1\n", "line 1: is 'Nr' a state"),
+        (",a,b,word cost\nhat,1,0,1\ncap,0,1,0\n", "line 1: is 'word cost' a state"),
+        (",a,b,csot\nhat,1,0,1\ncap,0,1,0\n", "line 1: is 'csot' a state"),
+        (",a,b,Kosten\nhat,1,0,0.5\ncap,0,1,0\n", "line 1: is 'Kosten' a state"),
+        (",a,b\nhat,1,0\ncap,1,1\nbase rate,.2,.8\n", "line 4: is 'base rate' a message"),
+        (",a,b\nhat,1,0\nprior weight,1,1\n", "line 3: is 'prior weight' a message"),
+        (",a,b\nhat,1,0\ncap,1,1\nTotal,2,1\n", "line 4: is 'Total' a message"),
         ("hat,1,0\ncap,0,1\n", "line 1: this looks like a message's row"),
         ("a,b,c\nhat,1,0,1\n", "line 2: 4 cells under a header of 3"),
         (",a,b\nhat,1,0\ncap,,1\n", "line 3: the cell under 'a' is ''"),
         (",a,b\nhat,1,-1\n", "line 2: the cell under 'b' is '-1'"),
-        (",a,b\nhat,1,1\ncap,0,0\n", "line 3: message 'cap' is true of no state"),
         (",a,b\nhat,1,1\nhat,0,1\n", "line 3: message 'hat' is there twice"),
         (",a,b\n\x1b[2J,1,1\n", "line 2: a message needs a name"),
     ],
@@ -252,3 +258,17 @@ def test_a_lexicon_is_read_as_people_type_it(write, text):
 def test_a_bad_lexicon_file_is_named(write, text, words):
     with pytest.raises(InputError, match=words):
         read_lexicon(write("lexicon.csv", text))
+
+
+def test_options_settle_a_lexicons_rows_and_columns(write):
+    path = write("l.csv", "id,word,a,b,Kosten\n1,hat,1,0,0.5\n2,#1,0,0,2\n,base rate,1,3,\n")
+    parts = read_lexicon(path, states=["a", "B"], cost="kosten", prior="base rate")
+    assert parts["lexicon"].to_dict("index") == {"hat": {"a": 1, "b": 0}, "#1": {"a": 0, "b": 0}}
+    assert (parts["costs"].tolist(), parts["prior"].tolist()) == ([0.5, 2], [1, 3])
+
+
+def test_table_takes_an_object_that_no_word_fits(cli, write):
+    write("l.csv", ",cup,mug,jar\ntall,0,1,1\nlidded,0,0,1\n")
+    tables = json.loads(cli("rsa", "table", "l.csv", "--json")[1])
+    assert tables["L1"]["tall"] == approx({"cup": 0, "mug": 0.75, "jar": 0.25})
+    assert tables["S1"]["jar"] == approx({"tall": 1 / 3, "lidded": 2 / 3})

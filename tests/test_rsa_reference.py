@@ -1,7 +1,11 @@
-"""Every table that WebPPL, pypragmods and mpmath gave, through the public API."""
+"""Every table that WebPPL, pypragmods and mpmath gave, through the public API.
+
+`data/rsa/SOURCE.txt` credits them.
+"""
 
 import json
 from math import comb
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,11 +28,11 @@ def all_same(actual, expected):
 
 
 @pytest.fixture
-def cases(shared):
+def cases():
     """A reference file's cases, each as its inputs and its expected tables."""
 
     def read(name):
-        data = json.loads((shared / "rsa" / f"{name}.json").read_text())
+        data = json.loads((Path(__file__).parent / "data" / "rsa" / f"{name}.json").read_text())
         inputs, expected = data["inputs"], data["expected"]
         if "cases" not in inputs:
             return [(inputs, expected)]

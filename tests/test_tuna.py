@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from cardsbot.base.errors import InputError, install_hint
+from cardsbot.base.intervals import estimate
 from cardsbot.rsa import core
 from cardsbot.rsa.learned import tuna
-from cardsbot.rsa.learned.intervals import estimate
 from cardsbot.rsa.learned.tuna.corpus import Scene, Trial, draw_folds
 from cardsbot.rsa.learned.tuna.features import Features
 from cardsbot.rsa.learned.tuna.messages import best_in_expectation, dice, subsets
@@ -80,11 +80,21 @@ def test_gold_drops_what_the_target_lacks_and_keeps_repeats(write, tmp_path):
         ('"target"', '"other"', "bad.xml: a TRIAL needs"),
         ("VALUE=", "WORTH=", "bad.xml: an ATTRIBUTE in ENTITY has no 'VALUE'"),
         ("+LOC", "-LOC", "trial s0t00 is in .* too"),
+        ('DOMAIN="furniture"', 'DOMAIN="furnitrue"', "bad.xml: the domain 'furnitrue' looks like"),
+        ("+LOC", "LOC", "bad.xml: the CONDITION is 'LOC'"),
     ],
 )
 def test_bad_trials_are_named(folder, old, new, message):
     (folder / "bad.xml").write_text(xml(made_up()[0]).replace(old, new))
     with pytest.raises(InputError, match=message):
+        tuna.read_trials(folder)
+
+
+@pytest.mark.parametrize(("old", "new"), [('"colour"', '"color"'), ('"small"', '"Small"')])
+def test_a_slip_in_an_attribute_is_not_dropped_from_what_was_said(folder, old, new):
+    path = next(each for each in sorted(folder.rglob("*.xml")) if old in each.read_text())
+    path.write_text(new.join(path.read_text().rsplit(old, 1)))
+    with pytest.raises(InputError, match=f"{path.name}: .* looks like a slip for '{old[1:-1]}'"):
         tuna.read_trials(folder)
 
 

@@ -1,6 +1,5 @@
 """`cardsbot rsa fit`."""
 
-import importlib.util
 import json
 import sys
 import warnings
@@ -10,31 +9,41 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from cardsbot.base.errors import InputError, install_hint, one_of, whole_number
+from cardsbot.base.errors import InputError, one_of, whole_number
 from cardsbot.base.progress import progress_bar
-from cardsbot.cli.rsa import check_plot, save_plot
+from cardsbot.cli.rsa import CostColumn, PriorRow, States, check_plot, listed, save_plot
 
 app = typer.Typer()
 
 _MOST_DEPTH = 20
 
 
+def _column(about: str, metavar: str = "COLUMN") -> Any:
+    return Option(metavar=metavar, help=about, rich_help_panel="The columns of the responses")
+
+
 @app.command()
 def fit(
-    lexicon: Annotated[
-        Path, Argument(metavar="LEXICON.csv", help="Messages by states, as for `rsa table`.")
-    ],
-    responses: Annotated[
-        Path,
+    files: Annotated[
+        list[Path],
         Argument(
-            metavar="RESPONSES.csv",
-            help="Columns message,response for listeners or state,response for speakers, with "
-            "count if the rows are tallies; or a grid of counts.",
+            metavar="[LEXICON.csv] RESPONSES.csv",
+            help="A lexicon as for `rsa table`, and a row for each response or count, or a grid of "
+            "counts. With --truth or --objects, one file holds the whole experiment.",
         ),
     ],
     depth: Annotated[
         list[int] | None,
         Option(metavar="N", help="0 is literal, and 1 the default. Repeat it to compare depths."),
+    ] = None,
+    mixture: Annotated[
+        bool, Option("--mixture", help="Also fit the share of participants at each --depth.")
+    ] = False,
+    alpha_by: Annotated[
+        str | None, Option(metavar="participant|condition", help="Let alpha differ among these.")
+    ] = None,
+    prior_at: Annotated[
+        str | None, Option(metavar="every|pragmatic|last", help="Which listeners have the prior.")
     ] = None,
     alpha: Annotated[
         str, Option(metavar="A|LOW:HIGH", help="The rationality, or the range to fit it in.")
@@ -46,9 +55,6 @@ def fit(
     cost: Annotated[
         list[str] | None, Option(metavar="MESSAGE", help="Fit this message's cost; repeatable.")
     ] = None,
-    role: Annotated[
-        str | None, Option(metavar="listener|speaker", help="Who responded, if the file is silent.")
-    ] = None,
     ratings: Annotated[
         str | None,
         Option(metavar="SCALE", help="The responses are ratings, as on 1:7 or no,maybe,yes."),
@@ -56,6 +62,25 @@ def fit(
     sliders: Annotated[
         str | None, Option(metavar="LOW:HIGH", help="The responses are sliders with these ends.")
     ] = None,
+    message: Annotated[str | None, _column("The message heard or rated.")] = None,
+    state: Annotated[str | None, _column("The state described or rated.")] = None,
+    response: Annotated[str | None, _column("What people chose, or their rating.")] = None,
+    count: Annotated[str | None, _column("How many gave the response.", "COLUMN|none")] = None,
+    participant: Annotated[str | None, _column("Who responded.", "COLUMN|none")] = None,
+    role: Annotated[str | None, _column("Their role.", "listener|speaker|COLUMN")] = None,
+    display: Annotated[str | None, _column("Which lexicon the row has.", "COLUMNS")] = None,
+    condition: Annotated[str | None, _column("What to give results by.", "COLUMNS")] = None,
+    prior: Annotated[
+        str | None, _column("The prior of the row's state, or a column for each state.", "COLUMNS")
+    ] = None,
+    truth: Annotated[str | None, _column("How well the row's message fits its state.")] = None,
+    objects: Annotated[
+        str | None, _column("A column for each object, with the words true of it.", "COLUMNS")
+    ] = None,
+    ignore: Annotated[str | None, _column("Columns to leave out.", "COLUMNS|rest")] = None,
+    states: States = None,
+    cost_column: CostColumn = None,
+    prior_row: PriorRow = None,
     bayes: Annotated[
         bool, Option("--bayes", help="Give posteriors, with uniform priors over the ranges.")
     ] = False,
@@ -67,50 +92,74 @@ def fit(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Fit an RSA model to a spreadsheet of people's responses."""
-    from cardsbot.rsa import RSA, fitting, read_lexicon
-    from cardsbot.rsa.fitting import game, options, report, sheet
+    from cardsbot.rsa import fitting
+    from cardsbot.rsa.fitting import checks, criteria, experiment, report
+    from cardsbot.rsa.fitting.experiment_file import read_experiment
+    from cardsbot.rsa.fitting.likelihood import Likelihood
     from cardsbot.rsa.fitting.parameters import check_within
+    from cardsbot.rsa.lexicon_file import read_displays
 
     depths = sorted({whole_number("--depth", each, 0, _MOST_DEPTH) for each in depth or [1]})
     whole_number("--seed", seed, 0)
-    if sum(option is not None for option in (lapse, ratings, sliders)) > 1:
-        raise InputError("--lapse is for choices; give only one of it, --ratings and --sliders")
-    if ratings is not None:
-        value, make = options.ratings(ratings)
-    elif sliders is not None:
-        value, make = options.sliders(sliders)
-    else:
-        value, make = options.choices(options.setting("--lapse", lapse or "0:1"))
-    rationality = check_within("--alpha", options.setting("--alpha", alpha), 0, 1e6)
+    if len(files) > 2:
+        raise InputError("give a lexicon and the responses, or one file of the whole experiment")
+    if mixture and len(depths) < 2:
+        raise InputError("--mixture needs two or more depths, as in --depth 0 --depth 1")
+    value, make = experiment.response_kind(lapse, ratings, sliders)
+    rationality = check_within("--alpha", experiment.setting("--alpha", alpha), 0, 1e6)
+    alpha_by = alpha_by and one_of("--alpha-by", alpha_by, ("participant", "condition"))
+    prior_at = prior_at and one_of("--prior-at", prior_at, experiment.PRIOR_AT)
     if plot:
         check_plot(plot, force)
 
-    parts = read_lexicon(lexicon)
-    try:
-        given = RSA(**parts)
-    except InputError as error:
-        raise InputError(f"{lexicon}: {error}") from None
-    role = role and one_of("role", role, sheet.ROLES)
-    data, unanswered = sheet.read_responses(responses, given.messages, given.states, role, value)
-    played, results = game.Game(parts, data, make), dict[Any, Any]()
+    single = {"message": message, "state": state, "response": response, "count": count}
+    single |= {"participant": participant, "role": role, "truth": truth}
+    several = {"display": display, "condition": condition, "prior": prior, "objects": objects}
+    named = {option: [name] for option, name in single.items() if name}
+    named |= {o: listed(names) for o, names in (several | {"ignore": ignore}).items() if names}
+    displays = None
+    if len(files) == 2:
+        displays = read_displays(files[0], listed(states), cost_column, prior_row, display)
+    elif states or prior_row:
+        raise InputError("--states and --prior-row are for a lexicon file, and there is none")
+    elif cost_column:
+        named["cost"] = [cost_column]
+    read = read_experiment(files[-1], displays, named, value)
+    games = experiment.Games(read, make, prior_at, cost or [])
+
+    models: dict[Any, list[int]] = {each: [each] for each in depths}
+    if mixture:
+        models["+".join(map(str, depths))] = depths
+    results, tested = dict[Any, Any](), {}
     with progress_bar("Fitting", announce=False) as show, warnings.catch_warnings(record=True) as w:
         warnings.simplefilter("always", UserWarning)
-        for level in depths:
-            show(len(results) / len(depths), f"depth {level}")
-            problem = played.problem(level, rationality, cost or [])
-            results[level] = game.solve(problem, bayes, seed)
-        notes = [str(warning.message) for warning in w]
-        loo = importlib.util.find_spec("arviz") is not None
-        if bayes and not loo:
-            notes.append(f"LOO is left out; for that, {install_hint('arviz')}")
+        for name, own in models.items():
+            show(len(results) / len(models), f"depth {name}")
+            problem = games.problem(own, rationality, alpha_by)
+            checks.count_cells(Likelihood(*problem))
+            result: Any = (
+                fitting.posterior(*problem, seed=seed)
+                if bayes
+                else fitting.maximum_likelihood(*problem)
+            )
+            results[name], tested[name] = result, result.check(seed=seed)
+            estimates = result.table["median" if bayes else "estimate"].to_dict()
+            games.check_rounding(max(own), result.likelihood.parameters.fixed | estimates)
+        notes, loo = [str(warning.message) for warning in w], bayes
+        if bayes:
+            try:
+                criteria.arviz()
+            except InputError as error:
+                notes, loo = [*notes, f"LOO is left out. {error}"], False
         comparison = fitting.compare(results, loo=loo)
-        best = results[comparison.index[0]]
-        check = best.check(seed=seed)
     for note in notes:
         print("cardsbot:", note, file=sys.stderr)
-    found = report.summary(played, unanswered, results, comparison, check)
+    best, check = results[comparison.index[0]], tested[comparison.index[0]]
+    found = report.summary(read, games, results, comparison, tested)
     print(json.dumps(found, indent=2) if as_json else report.as_text(found, best, check))
     if plot:
         from cardsbot.rsa.fitting.figures import check_figure
 
-        save_plot(check_figure(check, best if bayes else None), plot, force)
+        draws = (best.draws, best.table, best.likelihood.parameters) if bayes else None
+        figure = check_figure(check.table, check.outside.index, check.measures, check.level, draws)
+        save_plot(figure, plot, force)

@@ -12,13 +12,13 @@ from typer import Argument, Option
 from cardsbot.base.errors import whole_number
 from cardsbot.base.files import check_new
 from cardsbot.base.progress import progress_bar
-from cardsbot.base.tables import aligned
+from cardsbot.base.report import aligned
 
 app, colors_app = typer.Typer(), typer.Typer()
 app.add_typer(colors_app, name="colors", help="Neural RSA on the Colors in Context corpus.")
 
 AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Seed = Annotated[int, Option(metavar="S", help="Fixes every lot that is drawn.")]
+Seed = Annotated[int, Option(metavar="S", help="Fixes every random draw.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `colors train` wrote.")]
 Corpus = Annotated[Path, Argument(metavar="CORPUS", help="filteredCorpus.csv; it may be gzipped.")]
 Splits = Annotated[

@@ -22,6 +22,17 @@ app = typer.Typer()
 _MOST_DEPTH = 1000
 _MOST_CELLS = 50_000_000
 _Force = Annotated[bool, Option("--force", help="Let --plot replace a file.")]
+_LEXICON = "The lexicon's rows and columns"
+States = Annotated[
+    str | None,
+    Option(metavar="A,B,...", help="The columns that are states.", rich_help_panel=_LEXICON),
+]
+CostColumn = Annotated[
+    str | None, Option(metavar="COLUMN", help="The messages' costs.", rich_help_panel=_LEXICON)
+]
+PriorRow = Annotated[
+    str | None, Option(metavar="ROW|none", help="The states' prior.", rich_help_panel=_LEXICON)
+]
 _Json = Annotated[bool, Option("--json", help="Print JSON: {table: {row: {column: number}}}.")]
 
 
@@ -40,6 +51,12 @@ def table(
     first: Annotated[
         str, Option(metavar="WHO", help="Who is literal: listener or speaker.")
     ] = "listener",
+    prior_at: Annotated[
+        str, Option(metavar="every|last", help="Which pragmatic listeners have the prior.")
+    ] = "every",
+    states: States = None,
+    cost_column: CostColumn = None,
+    prior_row: PriorRow = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the tables, as .png, .pdf or .svg.")
     ] = None,
@@ -56,11 +73,11 @@ def table(
     whole_number("--depth", depth, lower, _MOST_DEPTH)
     if plot:
         check_plot(plot, force)
-    parts = read_lexicon(lexicon)
+    parts = read_lexicon(lexicon, states=listed(states), cost=cost_column, prior=prior_row)
     if (cells := parts["lexicon"].size * (2 * depth + 1)) > _MOST_CELLS:
         raise InputError(f"that is {cells:,} numbers to print; the limit is {_MOST_CELLS:,}")
     try:
-        model = RSA(**parts, alpha=alpha, first=first)
+        model = RSA(**parts, alpha=alpha, first=first, prior_at=prior_at)
         tables = {} if lower else {"L0": model.listener(0)}
         for level in range(1, depth + 1):
             deep = level > 10  # In logs, each level goes on from the last.
@@ -99,19 +116,24 @@ def example(
     from cardsbot.rsa import examples
 
     if name is None:
-        listed = examples.summaries()
-        lines = (f"{known:20}{summary}" for known, summary in listed.items())
-        print(json.dumps(listed, indent=2) if as_json else "\n".join(lines))
+        about = examples.summaries()
+        lines = (f"{known:20}{summary}" for known, summary in about.items())
+        print(json.dumps(about, indent=2) if as_json else "\n".join(lines))
         return
     if source:
         print(examples.source(name), end="")
         return
-    about, tables = examples.run(name, dict(map(_setting, settings or [])))
+    text, tables = examples.run(name, dict(map(_setting, settings or [])))
     if not no_plot:
-        _draw(tables, about.partition("\n")[0], plot or _unused(Path(name).stem), force)
-    if about and not as_json:
-        print(about, end="\n\n")
+        _draw(tables, text.partition("\n")[0], plot or _unused(Path(name).stem), force)
+    if text and not as_json:
+        print(text, end="\n\n")
     _show(tables, as_json)
+
+
+def listed(text: str | None) -> list[str]:
+    """The names in an option, between commas."""
+    return [name.strip() for name in text.split(",")] if text else []
 
 
 def _setting(text: str) -> tuple[str, Any]:
@@ -155,7 +177,7 @@ def _show(tables: dict[str, "pd.DataFrame"], as_json: bool) -> None:
     # A long scale reads better down the page.
     tall = {n: t.T if t.shape[1] > max(12, len(t)) else t for n, t in tables.items()}
     texts = (
-        f"{name}{' (transposed)' * (table is not tables[name])}\n"
+        f"{name}{'' if table is tables[name] else ' (transposed)'}\n"
         + table.to_string(float_format="{:.3f}".format)
         for name, table in tall.items()
     )

@@ -31,9 +31,9 @@ from cardsbot.rsa.parts import Parts, transmit
 from cardsbot.rsa.space import Space, marginal, total_by
 from cardsbot.rsa.tracing import is_tracing
 
-_PERTURBATION = 1e-14
+PERTURBATION = 1e-14
 """The relative noise added to utilities to test a table: well above the rounding of one level."""
-_MOST_DRIFT = 1e-5
+MOST_DRIFT = 1e-5
 """The most that such noise may move a probability."""
 
 
@@ -100,7 +100,7 @@ class Recursion:
             return
         for step in range(self._sound + 1, steps + 1):
             drift = np.exp(self._listener(step)) - np.exp(self._twin._listener(step))
-            if abs(drift).max() > _MOST_DRIFT:
+            if abs(drift).max() > MOST_DRIFT:
                 raise InputError(
                     f"rounding would decide this model's tables from L{step}, since each level "
                     "multiplies its errors by alpha; use a lower level or alpha, or math.inf"
@@ -164,9 +164,7 @@ class Recursion:
             belief = core.normalise(self._imagined_prior + np.zeros(space.shape[-1]))
             utility = _expectation(utility, belief)
         if self._perturbed:
-            noise = np.random.default_rng(step).uniform(
-                -_PERTURBATION, _PERTURBATION, utility.shape
-            )
+            noise = np.random.default_rng(step).uniform(-PERTURBATION, PERTURBATION, utility.shape)
             utility = utility * (1 + noise) - noise
         prior = None if parts.message_prior is parts.flat else parts.message_prior.swapaxes(-1, -2)
         return core.choose(utility, parts.alpha(level), prior).swapaxes(-1, -2)

@@ -13,16 +13,22 @@ if TYPE_CHECKING:
     from cardsbot.rsa.fitting.bayes import posterior as posterior
     from cardsbot.rsa.fitting.checks import Check as Check
     from cardsbot.rsa.fitting.comparison import compare as compare
-    from cardsbot.rsa.fitting.kinds import Choices as Choices
-    from cardsbot.rsa.fitting.kinds import Ratings as Ratings
-    from cardsbot.rsa.fitting.kinds import Sliders as Sliders
     from cardsbot.rsa.fitting.maximum import Fit as Fit
     from cardsbot.rsa.fitting.maximum import maximum_likelihood as maximum_likelihood
+    from cardsbot.rsa.fitting.parameters import ByParticipant as ByParticipant
+    from cardsbot.rsa.fitting.parameters import Mixture as Mixture
+    from cardsbot.rsa.fitting.parameters import OneOf as OneOf
+    from cardsbot.rsa.fitting.responses import Choices as Choices
+    from cardsbot.rsa.fitting.responses import Ratings as Ratings
+    from cardsbot.rsa.fitting.responses import Sliders as Sliders
 
 _MODULES = {
-    "Choices": "kinds",
-    "Ratings": "kinds",
-    "Sliders": "kinds",
+    "Choices": "responses",
+    "Ratings": "responses",
+    "Sliders": "responses",
+    "OneOf": "parameters",
+    "Mixture": "parameters",
+    "ByParticipant": "parameters",
     "maximum_likelihood": "maximum",
     "Fit": "maximum",
     "posterior": "bayes",

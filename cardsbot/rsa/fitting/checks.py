@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from cardsbot.base.errors import InputError, real_number, whole_number
+from cardsbot.rsa.fitting.criteria import correlation
 from cardsbot.rsa.fitting.likelihood import Likelihood
 
 if TYPE_CHECKING:
@@ -23,8 +25,9 @@ class Check:
 
     Attributes:
         table: A row for each cell of the model's table that was tested: its `part`, `given` and
-            `about` labels; `n` responses; the share or mean `observed`, and `predicted`; and `low`
-            and `high`, between which `level` of the reruns fell.
+            `about` labels; `n` responses; the share or mean `observed`; the `model`'s own
+            figure, and the share or mean `predicted` from it by the link; and `low` and `high`,
+            between which `level` of the reruns fell.
         p_value: The share of reruns at least as far from the model as the responses are, by the
             sum of squared standardised errors. Near 0, the model misses something.
         measures: What `observed` is, in each part.
@@ -50,7 +53,7 @@ class Check:
         """Draw people against the model, over all and for each row of its table."""
         from cardsbot.rsa.fitting.figures import check_figure
 
-        return check_figure(self)
+        return check_figure(self.table, self.outside.index, self.measures, self.level)
 
     def __repr__(self) -> str:
         r = "undefined" if self.correlation is None else f"{self.correlation:.3f}"
@@ -61,12 +64,6 @@ class Check:
         )
 
 
-def correlation(cells: pd.DataFrame) -> float | None:
-    """Pearson's r for some rows of a check's table."""
-    pair = cells[["predicted", "observed"]].to_numpy().T
-    return float(np.corrcoef(pair)[0, 1]) if np.ptp(pair, axis=1).min() > 1e-9 else None
-
-
 def count_cells(likelihood: Likelihood) -> int:
     """How many cells a check would have, if that is within the limit."""
     if (cells := sum(len(part.cells) for part in likelihood.parts.values())) > MOST_CELLS:
@@ -74,30 +71,74 @@ def count_cells(likelihood: Likelihood) -> int:
     return cells
 
 
-def check(likelihood: Likelihood, points: np.ndarray, level: float, seed: int) -> Check:
-    """Rerun the experiment once at each point."""
+def check(
+    likelihood: Likelihood, points: np.ndarray, cases: np.ndarray, level: float, seed: int
+) -> Check:
+    """Rerun the experiment 1,000 times in all, evenly over some points and their cases."""
     level = real_number("level", level, above=0, most=1)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    cells = count_cells(likelihood)
-    table = pd.concat([_cells(likelihood, part) for part in likelihood.parts], ignore_index=True)
+    count_cells(likelihood)
+    parts = likelihood.parts
+    table = pd.concat(
+        pd.DataFrame({"part": name, **part.labels, "n": part.sizes(part.counts)}).assign(
+            observed=part.observed()
+        )
+        for name, part in parts.items()
+    ).reset_index(drop=True)
     observed, sizes = table.observed.to_numpy(), table.n.to_numpy()
-    reruns, predicted, as_far = np.empty((len(points), cells)), np.zeros(cells), 0
-    for point, rerun in zip(points, reruns, strict=True):
-        parts = list(likelihood.each(point))
-        mean, variance = np.hstack([each.moments(p, link) for each, p, link in parts])
-        rerun[:] = np.hstack([each.replicate(p, link, rng) for each, p, link in parts])
-        real, simulated = (np.array([observed, rerun]) - mean) ** 2 @ (sizes / variance.clip(1e-12))
-        as_far += simulated >= real or math.isclose(simulated, real)
-        predicted += mean / len(points)
-    reruns.sort(axis=0)
-    tail = min(int(len(points) * (1 - level) / 2), len(points) // 2 - 1)
-    table = table.assign(predicted=predicted, low=reruns[tail], high=reruns[-1 - tail])
-    measures = {name: part.measure for name, part in likelihood.parts.items()}
-    return Check(table, float(as_far / len(points)), level, measures)
+    whole = np.maximum(sizes.round(), 1).astype(int)
+    firsts = np.cumsum([len(part.items) for part in parts.values()])[:-1]
+    reruns, means, as_far = [], np.zeros((2, len(table))), 0
+    results = likelihood.many(points, "weights", "predicted", "links")
+    for result, case in zip(results, cases, strict=True):
+        logs, predicted, links = (each[case] for each in result)
+        weights = special.softmax(logs)
+        classes = [list(likelihood.by_part(*each)) for each in zip(predicted, links, strict=True)]
+        moments = np.array([np.hstack([r.moments(p, link) for r, p, link in c]) for c in classes])
+        mean = weights @ moments[:, 0]
+        variance = weights @ (moments[:, 1] + (moments[:, 0] - mean) ** 2)
+        means += np.array([weights @ predicted, mean]) / len(points)
+        for _ in range(REPLICATES // len(points)):
+            drawn = {0: whole}
+            if len(weights) > 1:  # Each participant is of one class throughout.
+                members = rng.multinomial(np.ceil(likelihood.repeats).astype(int), weights).T
+                drawn = {}
+                for kind in np.flatnonzero(members.any(axis=1)):
+                    counts = np.split(likelihood.item_counts(members[kind]), firsts)
+                    own = [part.sizes(n) for part, n in zip(parts.values(), counts, strict=True)]
+                    drawn[kind] = np.ceil(np.concatenate(own)).astype(int)
+            sums = sum(_simulate(classes[kind], each, rng) for kind, each in drawn.items())
+            reruns.append(sums / sum(drawn.values()))
+            errors = (np.array([observed, reruns[-1]]) - mean) ** 2
+            real, simulated = errors @ (sizes / variance.clip(1e-12))
+            as_far += simulated >= real or math.isclose(simulated, real)
+    tail = min(int(REPLICATES * (1 - level) / 2), REPLICATES // 2 - 1)
+    low, high = np.sort(reruns, axis=0)[[tail, -1 - tail]]
+    table = table.assign(model=means[0], predicted=means[1], low=low, high=high)
+    measures = {name: part.measure for name, part in parts.items()}
+    return Check(table, float(as_far / REPLICATES), level, measures)
 
 
-def _cells(likelihood: Likelihood, part: str) -> pd.DataFrame:
-    responses, (rows, columns) = likelihood.parts[part], likelihood.axes[part]
-    row, column = np.divmod(responses.cells, len(columns))
-    labels = {"part": part, "given": rows[row].tolist(), "about": columns[column].tolist()}
-    return pd.DataFrame({**labels, "n": responses.sizes, "observed": responses.observed()})
+def _simulate(parts: list[Any], sizes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    sums, first = [], 0
+    for part, predicted, link in parts:
+        sums.append(part.simulate(predicted, link, sizes[first : first + len(predicted)], rng))
+        first += len(predicted)
+    return np.concatenate(sums)
+
+
+def participants(likelihood: Likelihood, points: np.ndarray, cases: np.ndarray) -> pd.DataFrame:
+    """What each participant's responses say of their class, averaged over some points."""
+    parameters, people, tables = likelihood.parameters, likelihood.people, []
+    if not (people and (parameters.varying or parameters.mixtures)):
+        raise InputError("this needs participants, and a ByParticipant or Mixture parameter")
+    for (joint,), point, case in zip(likelihood.many(points, "joint"), points, cases, strict=True):
+        values = parameters.named(point)
+        nodes = pd.DataFrame(parameters.at_nodes(values), columns=list(parameters.varying))
+        classes = pd.concat(nodes.assign(**members) for members, _ in parameters.components(values))
+        classes = pd.get_dummies(classes, prefix_sep=" ", columns=list(parameters.mixtures))
+        tables.append(
+            special.softmax(joint[case], axis=0).T[: len(people)] @ classes.to_numpy(float)
+        )
+    index = pd.Index(people, name="participant")
+    return pd.DataFrame(np.mean(tables, axis=0), index, classes.columns)

@@ -19,6 +19,14 @@ def compare(models: Mapping[str, Fit] | Mapping[str, Posterior], loo: bool = Tru
     Args:
         models: Results by name, all from `maximum_likelihood` or all from `posterior`.
         loo: Whether to give posteriors' LOO, which needs ArviZ, beside their WAIC.
+
+    Returns:
+        For fits, the `log_likelihood`, `aic` and `bic`. For posteriors, the `log_evidence`, the
+        `log_bayes_factor` against the best, each model's `probability` at equal prior odds, and
+        the differences in WAIC and LOO from the best, all with standard errors.
+
+    Raises:
+        InputError: The models are of different responses, or a posterior did not converge.
     """
     results: list[Any] = list(models.values()) if isinstance(models, Mapping) else []
     if {type(result) for result in results} not in ({Fit}, {Posterior}):
@@ -47,12 +55,12 @@ def compare(models: Mapping[str, Fit] | Mapping[str, Posterior], loo: bool = Tru
     table["probability"] = special.softmax(evidence)
     for name in ("waic", "loo") if loo else ("waic",):
         scores = [getattr(result, name)() for result in results]
-        table = table.assign(**_columns(name, scores, results[0].likelihood.counts))
+        table = table.assign(**_columns(name, scores, results[0].likelihood.repeats))
     return table.sort_values("log_evidence", ascending=False, kind="stable")
 
 
 def _columns(name: str, scores: list[Score], counts: np.ndarray) -> dict[str, Any]:
-    """Differences are from the best score, response by response."""
+    """Differences are from the best score, unit by unit."""
     best = max(scores, key=lambda score: score.elpd)
     differences = [total(score.pointwise - best.pointwise, counts) for score in scores]
     return {

@@ -1,7 +1,9 @@
-"""WAIC and LOO: estimates of the expected log predictive density (elpd) of new responses.
+"""Measures of fit: correlation, and WAIC and LOO.
 
+Those two estimate the expected log predictive density (elpd) of new data.
 See Vehtari, Gelman and Gabry (2017), "Practical Bayesian model evaluation using leave-one-out
-cross-validation and WAIC". `logs` is `[draw, item]`, and an item counts once for each response.
+cross-validation and WAIC". `logs` is `[draw, unit]`, where a unit is a participant or else a
+response, and `counts` says how many times each unit counts.
 """
 
 import math
@@ -11,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from cardsbot.base.errors import InputError, install_hint
@@ -24,9 +27,9 @@ class Score:
     """A model's elpd; higher is better, and -2 times it is on the scale of AIC.
 
     Attributes:
-        error: The standard error, over responses.
+        error: The standard error, over participants or else responses.
         parameters: The effective number of parameters.
-        unreliable: How many responses sway the posterior too much for the estimate to hold.
+        unreliable: How many of those sway the posterior too much for the estimate to hold.
     """
 
     elpd: float
@@ -36,10 +39,22 @@ class Score:
     pointwise: np.ndarray = field(repr=False, compare=False)
 
 
+def correlation(cells: pd.DataFrame) -> float | None:
+    """Pearson's r for some rows of a check's table."""
+    pair = cells[["predicted", "observed"]].to_numpy().T
+    return float(np.corrcoef(pair)[0, 1]) if np.ptp(pair, axis=1).min() > 1e-9 else None
+
+
 def total(terms: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
     """The sum of a term for each response, and its standard error."""
     whole = float(terms @ counts)
     return whole, math.sqrt((terms - whole / counts.sum()) ** 2 @ counts)
+
+
+def sum_variance(terms: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The variance, over samples of units, of the sums of `[unit, ...]` terms."""
+    units = counts.sum()
+    return counts @ (terms - counts @ terms / units) ** 2 * units / (units - 1)
 
 
 def waic(logs: np.ndarray, counts: np.ndarray) -> Score:
@@ -83,6 +98,8 @@ def arviz() -> Any:
             import arviz
     except ImportError:
         raise InputError(f"LOO and to_arviz need ArviZ; {install_hint('arviz')}") from None
+    except OSError as error:  # It writes to the user's cache folder when it is imported.
+        raise InputError(f"ArviZ cannot start: {error}; make that folder writable") from None
     return arviz
 
 

@@ -1,9 +1,8 @@
-"""Figures of predictive checks and posteriors. None needs a display."""
+"""Figures of predictive checks and posteriors, drawn from their tables. None needs a display."""
 
 import math
 import textwrap
-from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
@@ -12,32 +11,41 @@ from matplotlib.figure import Figure, FigureBase
 from scipy import special
 
 from cardsbot.base.errors import InputError
-from cardsbot.rsa.fitting.checks import Check, correlation
-
-if TYPE_CHECKING:
-    from cardsbot.rsa.fitting.bayes import Posterior
+from cardsbot.rsa.fitting.criteria import correlation
+from cardsbot.rsa.fitting.parameters import Parameters
 
 _MODEL, _PEOPLE, _MISSED = "#0072b2", "#222222", "#d55e00"
 _ACROSS, _MOST_PANELS, _MOST_BARS = 4, 12, 16
 
 
-def check_figure(check: Check, posterior: "Posterior | None" = None) -> Figure:
-    """A scatter plot for each part, then the rows of the table: the worst fitted, if many."""
-    table = check.table.assign(missed=check.table.index.isin(check.outside.index))
+def check_figure(
+    table: pd.DataFrame,
+    outside: pd.Index,
+    measures: Mapping[str, str],
+    level: float,
+    posterior: tuple[pd.DataFrame, pd.DataFrame, Parameters] | None = None,
+) -> Figure:
+    """A scatter plot for each part, then the rows of the table: the worst fitted, if many.
+
+    Args:
+        table, outside, measures, level: Those of a `Check`; `outside` is only the index.
+        posterior: The arguments of `posterior_figure`, to add its panels.
+    """
+    table = table.assign(missed=table.index.isin(outside))
     rows = [cells for _, cells in table.groupby(["part", "given"], sort=False)]
     rows = [cells for cells in rows if len(cells) > 1]
     worst = np.argsort([-((x.observed - x.predicted) ** 2).mean() for x in rows], kind="stable")
     shown = [rows[index] for index in sorted(worst[:_MOST_PANELS])]
-    counts = [len(check.measures) + len(shown)]
-    counts += [len(posterior.table)] if posterior and len(posterior.table) else []
+    counts = [len(measures) + len(shown)]
+    counts += [len(posterior[1])] if posterior and len(posterior[1]) else []
     figure, grids = _figure(counts)
     for axes, (part, cells) in zip(grids[0], table.groupby("part", sort=False), strict=False):
-        _scatter(axes, cells, part, check.measures[part])
-    for axes, cells in zip(grids[0][len(check.measures) :], shown, strict=True):
-        _row(axes, cells, table[table.part == cells.part.iloc[0]], check)
+        _scatter(axes, cells, part, measures[part])
+    for axes, cells in zip(grids[0][len(measures) :], shown, strict=True):
+        _row(axes, cells, table[table.part == cells.part.iloc[0]], measures)
     if posterior and len(grids) > 1:
-        _densities(grids[1], posterior)
-    key = f"Blue: the model, with {100 * check.level:g}% of its reruns. Dots: people, "
+        _densities(grids[1], *posterior)
+    key = f"Blue: the model, with {100 * level:g}% of its reruns. Dots: people, "
     key += "orange if outside."
     if len(shown) < len(rows):
         key += f" The {len(shown)} worst fitted of {len(rows):,} rows are shown."
@@ -45,12 +53,12 @@ def check_figure(check: Check, posterior: "Posterior | None" = None) -> Figure:
     return figure
 
 
-def posterior_figure(posterior: "Posterior") -> Figure:
-    """A panel for each free parameter."""
-    if posterior.table.empty:
+def posterior_figure(draws: pd.DataFrame, table: pd.DataFrame, parameters: Parameters) -> Figure:
+    """A panel for each row of a `Posterior`'s table, with its draws over its prior."""
+    if table.empty:
         raise InputError("the model has no free parameter to draw; try check().plot()")
-    figure, (panels,) = _figure([len(posterior.table)])
-    _densities(panels, posterior)
+    figure, (panels,) = _figure([len(table)])
+    _densities(panels, draws, table, parameters)
     return figure
 
 
@@ -98,7 +106,7 @@ def _scatter(axes: Axes, cells: pd.DataFrame, part: str, measure: str) -> None:
     axes.set_title(_text(part or "all cells") + ("" if r is None else f": r = {r:.3f}"), size=10)
 
 
-def _row(axes: Axes, cells: pd.DataFrame, whole: pd.DataFrame, check: Check) -> None:
+def _row(axes: Axes, cells: pd.DataFrame, whole: pd.DataFrame, measures: Mapping[str, str]) -> None:
     part, given, count = cells.part.iloc[0], cells.given.iloc[0], len(cells)
     largest = cells[["observed", "predicted"]].max(axis=1).nlargest(_MOST_BARS)
     cells = cells.loc[largest.index.sort_values()]
@@ -109,21 +117,26 @@ def _row(axes: Axes, cells: pd.DataFrame, whole: pd.DataFrame, check: Check) -> 
     axes.set_yticks(places, [_text(label, 18) for label in cells.about])
     axes.set(xlim=_limits(whole), ylim=(len(cells) - 0.5, -0.5))
     cut = f" (top {len(cells)} of {count:,})" * (len(cells) < count)
-    axes.set_xlabel(check.measures[part] + cut, size=9)
+    axes.set_xlabel(measures[part] + cut, size=9)
     title = f"{_text(part)}: " * bool(part) + _text(given, 56)
     axes.set_title(textwrap.fill(title.removesuffix(": "), 30), size=10)
 
 
-def _densities(panels: list[Axes], posterior: "Posterior") -> None:
+def _densities(
+    panels: list[Axes], sample: pd.DataFrame, table: pd.DataFrame, parameters: Parameters
+) -> None:
     shares = np.linspace(0, 1, 2001)[1:-1]
-    scores = special.ndtri(shares)[:, None].repeat(len(panels), axis=1)
-    quantiles = posterior.likelihood.parameters.at(scores).T
-    for axes, prior, (name, row) in zip(panels, quantiles, posterior.table.iterrows(), strict=True):
-        draws = posterior.draws[name]
+    quantiles = parameters.at(special.ndtri(shares)[:, None].repeat(len(panels), axis=1)).T
+    for places in parameters.shares:
+        quantiles[places] = special.betaincinv(1, len(places) - 1, shares)
+    for axes, prior, (name, row) in zip(panels, quantiles, table.iterrows(), strict=True):
+        draws = sample[name]
         edges = np.linspace(draws.quantile(0.001), draws.quantile(0.999), 31)
         axes.hist(draws, edges.tolist(), density=True, color=_MODEL, alpha=0.6, label="posterior")
         limits = axes.get_xlim(), axes.get_ylim()
-        axes.plot(prior, np.gradient(shares, prior), color="0.4", linestyle="--", label="prior")
+        with np.errstate(all="ignore"):  # A prior may pile up at an end.
+            density = np.gradient(shares, prior)
+        axes.plot(prior, density, color="0.4", linestyle="--", label="prior")
         axes.set(xlim=limits[0], ylim=limits[1], yticks=[])
         axes.spines["left"].set_visible(False)
         interval = f"{row['median']:.3g} [{row.low:.3g}, {row.high:.3g}]"

@@ -1,57 +1,86 @@
 """What `cardsbot rsa fit` prints: a summary as plain data, and the same as text."""
 
 import math
-import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
-from cardsbot.base.tables import aligned
+from cardsbot.base.report import aligned, prose
 from cardsbot.rsa.fitting.bayes import Posterior
-from cardsbot.rsa.fitting.checks import Check, correlation
-from cardsbot.rsa.fitting.game import Game
+from cardsbot.rsa.fitting.checks import Check
+from cardsbot.rsa.fitting.experiment import Games
+from cardsbot.rsa.fitting.experiment_file import Experiment
 from cardsbot.rsa.fitting.maximum import Fit
 
 FORMAT = 1
-_MOST_MISSES = 8
+_MOST_MISSES, _MOST_CONDITIONS = 8, 40
+_EXTRA_COLUMNS = {
+    "design_effect": ("design effect", ".2f"),
+    "r_hat": ("R-hat", ".3f"),
+    "effective": ("effective draws", ",.0f"),
+}
 
 
 def summary(
-    game: Game,
-    unanswered: int,
-    results: Mapping[int, Any],
+    experiment: Experiment,
+    games: Games,
+    results: Mapping[Any, Any],
     comparison: pd.DataFrame,
-    check: Check,
+    checks: Mapping[Any, Check],
 ) -> dict[str, Any]:
     """The best model's figures, then every model's. What is undefined or endless is None."""
     models = [
-        {"depth": depth, **row, **_parameters(results[depth])}
+        {"depth": depth, **row, **_parameters(results[depth]), **_fit(games, checks[depth])}
         for depth, row in comparison.rename(columns={"parameters": "free"}).to_dict("index").items()
     ]
+    best = results[comparison.index[0]]
+    salience = {" ".join(filter(None, key)): each.to_dict() for key, each in games.salience.items()}
+    found = {
+        "format": FORMAT,
+        "method": "posterior" if "log_evidence" in comparison else "maximum likelihood",
+        "kind": type(next(iter(games.parts.values()))).__name__.lower(),
+        "columns": experiment.columns,
+        "responses": {role: len(part) for role, part in games.parts.items()},
+        "participants": len(best.likelihood.people) or None,
+        "unanswered": round(experiment.unanswered),
+        "salience": salience.get("", salience or None),
+        **models[0],
+        "models": models,
+    }
+    parameters = best.likelihood.parameters
+    if best.likelihood.people and (parameters.varying or parameters.mixtures):
+        found["by_participant"] = best.participants().to_dict("index")
+    return _plain(found)
+
+
+def _fit(games: Games, check: Check) -> dict[str, Any]:
+    """A model's predictive check: over all, for each display and condition, and cell by cell."""
     cells = check.table.rename(columns={"part": "role"})
-    cells["role"] = cells.role.replace("", next(iter(game.parts)))
-    return _plain(
-        {
-            "format": FORMAT,
-            "method": "posterior" if "log_evidence" in comparison else "maximum likelihood",
-            "kind": type(next(iter(game.parts.values()))).__name__.lower(),
-            "responses": {role: len(part) for role, part in game.parts.items()},
-            "unanswered": unanswered,
-            "salience": None if game.salience is None else game.salience.to_dict(),
-            **models[0],
-            "correlation": correlation(cells),
-            "p_value": check.p_value,
-            "models": models,
-            "cells": cells.to_dict("records"),
-        }
-    )
+    cells["role"] = cells.role.replace("", next(iter(games.parts)))
+    cells["outside"] = cells.index.isin(check.outside.index)
+    conditions = []
+    if games.levels:
+        cells[[*games.levels, "given"]] = cells.given.tolist()
+        for labels, own in cells.groupby(games.levels, sort=False):
+            rows = (
+                own
+                if "share" not in str(check.measures)
+                else own.drop_duplicates(["role", "given"])
+            )
+            conditions.append(
+                dict(zip(games.levels, labels, strict=True))
+                | {"responses": rows.n.sum(), "cells": len(own), "outside": own.outside.sum()}
+                | {"rmse": math.sqrt(((own.observed - own.predicted) ** 2).mean())}
+            )
+    found = {"correlation": check.correlation, "p_value": check.p_value, "conditions": conditions}
+    return found | {"cells": cells.to_dict("records")}
 
 
 def _parameters(result: Fit | Posterior) -> dict[str, Any]:
     table = result.table
     if isinstance(result, Posterior):
-        table = table.rename(columns={"median": "estimate"})
+        table = table.rename(columns={"median": "estimate"}).join(result.diagnostics)
     return {
         "parameters": table.to_dict("index"),
         "fixed": result.likelihood.parameters.fixed,
@@ -71,9 +100,15 @@ def _plain(value: Any) -> Any:
 def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> str:
     """The summary for a reader: what was read, the models compared, the best, and its misses."""
     read = [f"{count:,} {found['kind']} by {role}s" for role, count in found["responses"].items()]
-    notes = [f"{found['unanswered']:,} without an answer left out"] * bool(found["unanswered"])
-    notes += ["the prior is from the choices of salience"] * bool(found["salience"])
-    blocks = ["; ".join([" and ".join(read), *notes])]
+    notes = [" and ".join(read)]
+    if found["participants"]:
+        notes.append(f"{found['participants']:,} participants")
+    if found["unanswered"]:
+        notes.append(f"{found['unanswered']:,} without an answer left out")
+    if found["salience"]:
+        notes.append("the prior is from the choices of salience")
+    columns = [f"{role} = {', '.join(names)}" for role, names in found["columns"].items() if names]
+    blocks = [prose(["; ".join(notes), f"Columns: {'; '.join(columns)}"])]
     bayes = isinstance(result, Posterior)
     if len(found["models"]) > 1:
         blocks.append(_comparison(found["models"], bayes))
@@ -81,21 +116,48 @@ def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> 
         score = f"posterior medians; log evidence {found['log_evidence']:.2f}"
     else:
         score = f"maximum likelihood; log likelihood {found['log_likelihood']:.2f}"
-    lines = [["", "estimate", "95% interval"]]
-    for name, row in result.table.rename(columns={"median": "estimate"}).iterrows():
-        interval = f"{row.low:.4g} to {row.high:.4g}" + " *" * row.get("at_limit", False)
-        lines.append([str(name), f"{row.estimate:.4g}", interval])
-    lines += [[name, f"{value:g}", "fixed"] for name, value in found["fixed"].items()]
+    table = result.table.rename(columns={"median": "estimate"})
+    if isinstance(result, Posterior):
+        table = table.join(result.diagnostics)
+    extra = {name: form for name, form in _EXTRA_COLUMNS.items() if name in table}
+    lines = [["", "estimate", "95% interval", *(title for title, _ in extra.values())]]
+    for name, row in table.iterrows():
+        interval = f"{row.low:.4g} to {row.high:.4g}{' *' if row.get('at_limit') else ''}"
+        more = [format(row[column], form) for column, (_, form) in extra.items()]
+        lines.append([str(name), f"{row.estimate:.4g}", interval, *more])
+    lines += [[name, f"{v:g}", "fixed", *[""] * len(extra)] for name, v in found["fixed"].items()]
     blocks.append(f"Depth {found['depth']}, {score}\n{aligned(lines, None)}")
     if any(line[2].endswith("*") for line in lines):
         blocks[-1] += "\n* reaches an end of the range that was searched"
-    misses = check.outside
-    worst = (misses.observed - misses.predicted).abs().nlargest(_MOST_MISSES).index
-    lines = [["given", "response" if found["kind"] == "choices" else "rated", "people", "model"]]
-    for _, cell in misses.loc[worst].iterrows():
-        model = f"{cell.predicted:.3f} [{cell.low:.3f}, {cell.high:.3f}]"
-        lines.append([str(cell.given), str(cell.about), f"{cell.observed:.3f}", model])
-    blocks.append(repr(check) + f"\nThe furthest out:\n{aligned(lines, None)}" * (len(lines) > 1))
+    if "design_effect" in table:
+        blocks[-1] += (
+            "\nThe intervals allow for participants: each variance is times its design effect."
+        )
+    cells = pd.DataFrame(found["cells"])
+    labels = [name for name in ("display", "condition", "given") if name in cells]
+    if conditions := sorted(found["conditions"], key=lambda row: -row["rmse"])[:_MOST_CONDITIONS]:
+        lines = [[*labels[:-1], "responses", "cells outside", "RMSE"]]
+        for row in conditions:
+            figures = (
+                f"{row['responses']:,g}",
+                f"{row['outside']} of {row['cells']}",
+                f"{row['rmse']:.3f}",
+            )
+            lines.append([*(row[name] for name in labels[:-1]), *figures])
+        title = (
+            f"{len(conditions)} of {len(found['conditions']):,} conditions, the worst fitted first"
+        )
+        blocks.append(f"{title}\n{aligned(lines, None)}")
+    blocks.append(repr(check))
+    if len(misses := cells[cells.outside]):
+        lines = [
+            [*labels, "response" if found["kind"] == "choices" else "rated", "people", "model"]
+        ]
+        worst = (misses.observed - misses.predicted).abs().nlargest(_MOST_MISSES).index
+        for _, cell in misses.loc[worst].iterrows():
+            model = f"{cell.predicted:.3f} [{cell.low:.3f}, {cell.high:.3f}]"
+            lines.append([*map(str, cell[[*labels, "about"]]), f"{cell.observed:.3f}", model])
+        blocks[-1] += f"\nThe furthest out:\n{aligned(lines, None)}"
     return "\n\n".join(blocks)
 
 
@@ -115,9 +177,8 @@ def _comparison(models: list[dict[str, Any]], bayes: bool) -> str:
         for name in columns:
             error = model.get(f"{name}_error")
             doubt = model.get(name.replace("_difference", "") + "_unreliable")
-            lines[-1].append(
-                f"{model[name]:z.2f}" + (f" +/- {error:.2f}" if error else "") + " ?" * bool(doubt)
-            )
+            text = f"{model[name]:z.2f}" + (f" +/- {error:.2f}" if error else "")
+            lines[-1].append(f"{text} ?" if doubt else text)
     if any(cell.endswith("?") for line in lines for cell in line):
-        key += " ? marks a figure that a single response sways too much to be trusted."
-    return f"{aligned(lines, None)}\n{textwrap.fill(key, 100)}"
+        key += " ? marks a figure that one response or participant sways too much to be trusted."
+    return f"{aligned(lines, None)}\n{prose([key])}"

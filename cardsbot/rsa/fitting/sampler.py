@@ -1,192 +1,200 @@
-"""Draws from a posterior, and its evidence, for a standard normal prior.
+"""Drawing from a posterior by NumPyro or emcee, with diagnostics and the model's evidence.
 
-A mixture of Student's t distributions is fitted to the posterior by importance sampling, while the
-likelihood's power rises from 0 to 1. The mixture is then fixed. The mean weight of fresh draws from
-it estimates the evidence without bias, and the same draws feed independence Metropolis chains. A
-share of them comes from the prior, which bounds every weight. No gradient is needed.
+The target is q(z) = L(z) N(z; 0, I) over normal scores z, so the evidence is the integral of q.
+Four independent chains run until each parameter has a rank-normalised split R-hat below 1.01 and
+the bulk effective sample size that was asked for (Vehtari, Gelman, Simpson, Carpenter and Bürkner
+2021, "Rank-normalization, folding, and localization").
+
+- With gradients and many parameters, a chain is NumPyro's No-U-Turn sampler (Hoffman and Gelman
+  2014).
+- Otherwise it is one of emcee's ensembles of walkers, with differential-evolution moves (ter Braak
+  2006). They need no gradient, and far less time to compile.
+
+The evidence is by bridge sampling between the draws and a normal fitted to others of them (Meng
+and Wong 1996), with the error of Frühwirth-Schnatter (2004).
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special, stats
 
-LogLikelihood = Callable[[np.ndarray], np.ndarray]
-"""From `[draw, parameter]` to `[draw]`."""
+CHAINS, MOST_R_HAT = 4, 1.01
+_MOST_DIVERGENT = 0.01
+"""The share of NUTS's trajectories that may diverge."""
+_WARM_UP, _BLOCK = 400, 50
+"""Steps of NUTS's warm-up, and steps of either sampler between looks at the chains."""
+_MOST_ROUNDS = 40
+"""Of an ensemble's warm-up, each of `_BLOCK` steps."""
 
-CHAINS = 4
-_ROUNDS, _SETTLING, _MOST_COMPONENTS = 80, 2, 6
-_FREEDOM, _PRIOR_SHARE, _BROAD_SHARE = 7, 0.03, 0.07
-_DOUBLINGS = 4
-"""Of a round's draws, while nearly all of them make the data impossible."""
-_PATIENCE = 40
-"""Draws allowed for each effective one that is wanted."""
+LogDensity = Callable[[np.ndarray], np.ndarray]
+"""From `[point, parameter]` scores to each point's log q."""
+Blocks = Iterator[tuple[np.ndarray, float]]
+"""Endless blocks of draws as `[chain, walker, step, parameter]`, and the share that diverged."""
 
 
 class Sample(NamedTuple):
-    """`scores` is `[draw, parameter]`, one chain after another."""
+    """Draws as `[chain, draw, parameter]`, with each parameter's diagnostics."""
 
     scores: np.ndarray
-    effective: float
-    log_evidence: float
-    log_evidence_error: float
+    r_hat: np.ndarray
+    effective: np.ndarray
+    divergent: float
     converged: bool
 
 
-class _Mixture:
-    def __init__(self, size: int, parts: list[tuple[float, np.ndarray, np.ndarray]]) -> None:
-        """The prior, and a t distribution for each share, centre and shape."""
-        self._size = size
-        self._shares = np.array([_PRIOR_SHARE, *(share for share, *_ in parts)])
-        self._shares /= self._shares.sum()
-        self._parts = [(centre, np.linalg.cholesky(shape)) for _, centre, shape in parts]
+def starts(density: LogDensity, size: int, walkers: int, rng: np.random.Generator) -> Any:
+    """`[chain, walker, parameter]`: each chain's best of its own draws from the prior.
 
-    def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """Draws, and the log of the prior's density over the mixture's at each."""
-        which = rng.choice(len(self._shares), count, p=self._shares)
-        draws = rng.standard_normal((count, self._size))
-        stretch = np.sqrt(_FREEDOM / rng.chisquare(_FREEDOM, (count, 1)))
-        for index, (centre, root) in enumerate(self._parts, 1):
-            draws[which == index] = centre + (draws * stretch)[which == index] @ root.T
-        logs = [stats.norm.logpdf(draws).sum(axis=1)]
-        logs += [_log_t(draws, centre, root) for centre, root in self._parts]
-        return draws, logs[0] - special.logsumexp(logs, axis=0, b=self._shares[:, None])
-
-
-def _log_t(draws: np.ndarray, centre: np.ndarray, root: np.ndarray) -> np.ndarray:
-    """Whitened first, since SciPy takes a shape of very unequal widths for a singular one."""
-    standard = stats.multivariate_t(np.zeros(len(centre)), df=_FREEDOM)
-    white = np.linalg.solve(root, (draws - centre).T).T
-    return standard.logpdf(white) - np.log(root.diagonal()).sum()
-
-
-def sample(
-    log_likelihood: LogLikelihood, size: int, effective: int, rng: np.random.Generator
-) -> Sample | None:
-    """Draw until the chains are worth `effective` independent draws. None if no draw can be had."""
-    if (adapted := _adapt(log_likelihood, size, rng)) is None:
-        return None
-    mixture, arrived = adapted
-    draws, logs, lots = np.empty((0, size)), np.empty(0), np.empty(0)
-    more = 1.5 * effective
-    while True:
-        new, ratios = mixture.draw(CHAINS * math.ceil(more / CHAINS), rng)
-        draws, logs = np.vstack([draws, new]), np.append(logs, ratios + log_likelihood(new))
-        lots = np.append(lots, -rng.exponential(size=len(new)))
-        if logs.max() == -np.inf:
+    None, if nearly all of those make the data impossible.
+    """
+    found = []
+    for _ in range(CHAINS):
+        for count in (max(8 * walkers, 256), 256 * walkers):
+            scores = rng.standard_normal((count, size))
+            best = np.argsort(-(logs := density(scores)), kind="stable")[:walkers]
+            if logs[best[-1]] > -math.inf:
+                found.append(scores[best])
+                break
+        else:
             return None
-        weights = special.softmax(logs)
-        starts = rng.choice(len(logs), CHAINS, p=weights)
-        visits = np.concatenate([_chain(logs, lots, c, start) for c, start in enumerate(starts)])
-        worth = _effective(np.bincount(visits))
-        room = _PATIENCE * effective - len(logs)
-        if worth >= effective or room <= 0:
-            break
-        more = min(len(logs) * min(1.1 * effective / worth - 1, 1), room)
-    evidence = special.logsumexp(logs) - math.log(len(logs))
-    error = weights.std(ddof=1) * math.sqrt(len(logs))
-    return Sample(draws[visits], worth, evidence, error, arrived and worth >= effective)
+    return np.array(found)
 
 
-def _chain(logs: np.ndarray, lots: np.ndarray, first: int, at: int) -> list[int]:
-    """The draws that a chain visits, when it is offered every `CHAINS`th from `first`."""
-    weights, bars, visits = logs.tolist(), (logs - lots).tolist(), []
-    for offer in range(first, len(logs), CHAINS):
-        if bars[offer] > weights[at]:
-            at = offer
-        visits.append(at)
-    return visits
+def ensembles(density: LogDensity, first: np.ndarray, rng: np.random.Generator) -> Blocks:
+    """Run an ensemble from each chain's starting walkers."""
+    import emcee
+
+    _, walkers, size = first.shape
+    # A move of the whole difference between two walkers can cross from one mode to another.
+    moves = [(emcee.moves.DEMove(1e-1), 0.9), (emcee.moves.DEMove(1e-3, gamma0=1), 0.1)]
+    sampler = emcee.EnsembleSampler(walkers, size, density, moves=moves, vectorize=True)
+    sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
+
+    def advance(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        steps = sampler.sample(
+            scores, iterations=_BLOCK, store=False, skip_initial_state_check=True
+        )
+        states = [(state.coords.copy(), state.log_prob.copy()) for state in steps]
+        return np.stack([at for at, _ in states], axis=1), np.array([log for _, log in states])
+
+    places = []
+    for scores in first:
+        height = -math.inf
+        for _ in range(_MOST_ROUNDS):
+            draws, logs = advance(scores)
+            scores, last = draws[:, -1], logs[-1]
+            if (lost := last < last.max() - _deficit(size)).any():
+                kept = draws[~lost, _BLOCK // 2 :].reshape(-1, size)
+                scores[lost] = rng.choice(kept, lost.sum())
+            elif logs.mean() < height + 0.3 * math.sqrt(size):
+                break
+            height = logs.mean()
+        places.append(scores)
+    while True:
+        draws = np.array([advance(scores)[0] for scores in places])
+        places = list(draws[:, :, -1])
+        yield draws, 0.0
 
 
-def _effective(weights: np.ndarray) -> float:
-    return float(weights.sum() ** 2 / (weights**2).sum())
+def nuts(density: Callable[[Any], Any], first: np.ndarray, rng: np.random.Generator) -> Blocks:
+    """Run NUTS from each chain's start. `density` is a JAX function of one point."""
+    import jax
+    from numpyro.infer.hmc import hmc
+
+    size = first.shape[-1]
+    begin, step = hmc(lambda scores: -density(scores))
+
+    def start(scores: Any, key: Any) -> Any:
+        return begin(scores, _WARM_UP, step_size=0.02, max_tree_depth=(6, 9), rng_key=key)
+
+    def block(state: Any) -> Any:
+        def one(state: Any, _: None) -> Any:
+            state = step(state)
+            return state, (state.z, -state.potential_energy, state.diverging)
+
+        return jax.lax.scan(one, state, length=_BLOCK)
+
+    def advance() -> list[np.ndarray]:
+        with jax.enable_x64():
+            states[:], results = zip(*map(block, states), strict=True)
+        return [np.array(each) for each in zip(*results, strict=True)]
+
+    start, block = jax.jit(start), jax.jit(block)
+    with jax.enable_x64():
+        keys = jax.random.split(jax.random.PRNGKey(rng.integers(2**31)), CHAINS)
+        states = list(map(start, first[:, 0], keys))
+    for _ in range(_WARM_UP // _BLOCK):
+        heights = advance()[1].mean(axis=1)
+        for chain in np.flatnonzero(heights < heights.max() - _deficit(size)):
+            states[chain] = states[heights.argmax()]._replace(rng_key=states[chain].rng_key)
+    while True:
+        draws, _, diverged = advance()
+        yield draws[:, None], diverged.mean()
 
 
-def _adapt(
-    log_likelihood: LogLikelihood, size: int, rng: np.random.Generator
-) -> tuple[_Mixture, bool] | None:
-    """A mixture near the posterior, and whether the power reached 1."""
-    mixture, power, settled, barren = _Mixture(size, []), 0.0, 0, 0
-    count = 300 + 100 * size + 5 * size**2
-    for round_ in range(_ROUNDS):
-        draws, ratios = mixture.draw(count * (1 if round_ else 2), rng)
-        logs = log_likelihood(draws)
-        if (possible := logs > -np.inf).sum() <= 3 * size:
-            if (barren := barren + 1) > _DOUBLINGS:
-                return None
-            count *= 2
-            continue
-        draws, ratios, logs = draws[possible], ratios[possible], logs[possible]
-        power, weights = _temper(ratios, logs - logs.max(), power, least=10 * size)
-        if _effective(weights) > size + 1:
-            mixture = _fitted(draws, weights, rng)
-        if (settled := settled + (power == 1)) >= _SETTLING:
-            return mixture, True
-    return mixture, False
+def _deficit(size: int) -> float:
+    """How far below the best a walker's log density must be for the warm-up to move it there.
+
+    In a normal posterior, about one draw in a million is so far below the mode.
+    """
+    return stats.chi2.isf(1e-6, size) / 2
 
 
-def _temper(
-    ratios: np.ndarray, logs: np.ndarray, power: float, least: int
-) -> tuple[float, np.ndarray]:
-    """Raise the power as far as keeps a good share of the draws' worth. Give their weights too."""
+def sample(blocks: Blocks, effective: int, most_steps: int) -> Sample:
+    """Draw until the chains agree and are worth `effective` draws, or have taken `most_steps`."""
+    from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
 
-    def weights(at: float) -> np.ndarray:
-        return special.softmax(ratios + at * logs)
-
-    now = _effective(weights(power))
-    wanted = max(0.4 * now, least)
-    if _effective(weights(1)) >= min(wanted, now):
-        power = 1.0
-    elif now > wanted:
-        low = math.log(max(power, 1e-300))
-        if _effective(weights(math.exp(low))) > wanted:
-            power = math.exp(
-                optimize.brentq(lambda x: _effective(weights(math.exp(x))) - wanted, low, 0)
-            )
-    return power, weights(power)
-
-
-def _fitted(draws: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> _Mixture:
-    """Fit components to weighted draws by expectation-maximisation, as many as they can bear."""
-    size, worth = draws.shape[1], _effective(weights)
-    mean = weights @ draws
-    spread = (draws - mean).T * weights @ (draws - mean)
-    spread += np.diag(1e-9 * spread.diagonal() + 1e-300)
-    count = int(np.clip(worth / (10 * size + 2 * size**2), 1, _MOST_COMPONENTS))
-    claims = _regions(draws, weights, count, rng)
-    for _ in range(8 if count > 1 else 1):
-        owned = [own for own in claims * weights if own.sum() > 1e-4]
-        centres = [own @ draws / own.sum() for own in owned]
-        scatters = [
-            (draws - c).T * own @ (draws - c) for own, c in zip(owned, centres, strict=True)
-        ]
-        # A few draws' worth of the pooled shape keeps a small component from collapsing.
-        pooled, pull = sum(scatters) + 1e-9 * spread, (size + 2) / worth
-        parts = [
-            (own.sum(), centre, (scatter + pull * pooled) / (own.sum() + pull))
-            for own, centre, scatter in zip(owned, centres, scatters, strict=True)
-        ]
-        claims = special.softmax([_log_normal(draws, *part) for part in parts], axis=0)
-    # A light component gets more than its share, so that a lesser peak is not lost.
-    parts = [(0.7 * share + 0.3 / len(parts), at, shape) for share, at, shape in parts]
-    return _Mixture(size, [*parts, (_BROAD_SHARE, mean, 2 * spread)])
+    taken, wanted = [], 2
+    while True:
+        taken += [next(blocks) for _ in range(wanted - len(taken))]
+        draws = np.concatenate([block for block, _ in taken], axis=2)
+        chains, walkers, steps, size = draws.shape
+        draws = draws[:, :, steps // 10 :: max(1, chains * walkers * steps // (8 * effective))]
+        bulk = _normal_ranks(draws)
+        tails = _normal_ranks(abs(draws - np.median(draws, axis=(0, 1, 2))))
+        with np.errstate(all="ignore"):  # A chain that never moves has no variance.
+            by_step = (each.swapaxes(1, 2).reshape(chains, -1, size) for each in (bulk, tails))
+            r_hat = np.maximum(*map(split_gelman_rubin, by_step))
+            worth = effective_sample_size(bulk.reshape(chains * walkers, -1, size))
+        worth = np.where(worth > 0, worth, bulk[..., 0].size).clip(None, bulk[..., 0].size)
+        divergent = float(np.mean([share for _, share in taken]))
+        mixed = bool(r_hat.max() < MOST_R_HAT and worth.min() >= effective)
+        if mixed or steps >= most_steps:
+            scores = draws.reshape(chains, -1, size)
+            return Sample(scores, r_hat, worth, divergent, mixed and divergent <= _MOST_DIVERGENT)
+        growth = np.clip(1.1 * effective / worth.min(), 1.25, 3)
+        wanted = min(math.ceil(growth * len(taken)), math.ceil(most_steps / _BLOCK))
 
 
-def _regions(
-    draws: np.ndarray, weights: np.ndarray, count: int, rng: np.random.Generator
-) -> np.ndarray:
-    """`[region, draw]`: whether a draw is nearest to each of some seeds, chosen as in k-means++."""
-    distances: list[np.ndarray] = []
-    for _ in range(count):
-        chances = weights * np.min(distances, axis=0) if distances else weights
-        seed = draws[rng.choice(len(draws), p=chances / chances.sum())]
-        distances.append(((draws - seed) ** 2).sum(axis=1))
-    return np.argmin(distances, axis=0) == np.arange(count)[:, None]
+def _normal_ranks(draws: np.ndarray) -> np.ndarray:
+    ranks = stats.rankdata(draws.reshape(-1, draws.shape[-1]), axis=0)
+    return special.ndtri((ranks - 3 / 8) / (len(ranks) + 1 / 4)).reshape(draws.shape)
 
 
-def _log_normal(draws: np.ndarray, share: float, centre: np.ndarray, shape: np.ndarray) -> Any:
-    root = np.linalg.cholesky(shape)
-    distances = (np.linalg.solve(root, (draws - centre).T) ** 2).sum(axis=0)
-    return math.log(share) - distances / 2 - np.log(root.diagonal()).sum()
+def evidence(density: LogDensity, found: Sample, rng: np.random.Generator) -> tuple[float, float]:
+    """The log of the integral of q, and its Monte Carlo standard error."""
+    size = found.scores.shape[-1]
+    fitting, draws = found.scores.reshape(2, -1, size)
+    draws = draws[:: max(1, len(draws) // 2000)]
+    centre, root = fitting.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(fitting.T)))
+
+    def log_ratios(scores: np.ndarray) -> np.ndarray:
+        white = np.linalg.solve(root, (scores - centre).T)
+        return density(scores) - stats.norm.logpdf(white).sum(0) + np.log(root.diagonal()).sum()
+
+    own, fresh = log_ratios(draws), log_ratios(centre + rng.normal(size=draws.shape) @ root.T)
+
+    def terms(log_evidence: float) -> tuple[np.ndarray, np.ndarray]:
+        return special.expit(fresh - log_evidence), special.expit(log_evidence - own)
+
+    log_evidence = optimize.brentq(
+        lambda guess: np.subtract(*terms(guess)).mean(), own.min() - 800, own.max() + 800
+    )
+    worths = len(fresh), min(len(own), np.median(found.effective) / 2)
+    variances = (
+        t.var() / t.mean() ** 2 / n for t, n in zip(terms(log_evidence), worths, strict=True)
+    )
+    return log_evidence, math.sqrt(sum(variances))

@@ -1,10 +1,9 @@
 """The results of both systems as plain text."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from cardsbot.base.tables import aligned
+from cardsbot.base.report import aligned, plus_minus, prose
 
 Row = Mapping[str, Any]
 _MARKS = {
@@ -14,9 +13,7 @@ _MARKS = {
 
 
 def _figure(row: Row, name: str, scale: int, form: str) -> str:
-    reach = [scale * abs(end - row[name]) for end in row[f"{name}_interval"] or ()]
-    half = f" +/- {max(reach):{form.lstrip('+')}}" if reach else ""
-    return f"{scale * row[name]:{form}}{half}"
+    return plus_minus(row[name], row[f"{name}_interval"], form, scale)
 
 
 def _p(value: float | None) -> str:
@@ -43,14 +40,15 @@ def tuna_report(rows: Sequence[Row], explain: str) -> str:
             aligned([[f"{domain}, {shown['trials']:,} trials", "exact, %", "Dice"], *scores])
         )
         blocks.append(aligned([[f"Errors of {explain}", "said", "missed", "added"], *errors]))
-        blocks += [aligned([[f"Largest weights of {explain}", ""], *weights])] * bool(weights)
+        if weights:
+            blocks.append(aligned([[f"Largest weights of {explain}", ""], *weights]))
     key = [
         "+/- gives 95% intervals, with each speaker's trials as one group.",
         "said: trials in which the person named the attribute. missed: those in which the model "
         "did not. added: trials in which only the model did. Weights are means over the folds.",
     ]
     marks = [mark for field, mark in _MARKS.items() if any(row[field] for row in rows)]
-    return "\n\n".join([*blocks, "\n".join(textwrap.fill(line, 100) for line in marks + key)])
+    return "\n\n".join([*blocks, prose(marks + key)])
 
 
 def colors_report(rows: Sequence[Row]) -> str:

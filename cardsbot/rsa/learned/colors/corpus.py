@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.files import FilePath, read_text
-from cardsbot.base.tables import number, records
+from cardsbot.base.tables import number, records, refuse_slips
 
 CONDITIONS = ("close", "split", "far")
 MOST_CHARACTERS = 200_000_000
@@ -46,6 +46,14 @@ def read_rounds(
     """Read every round of a corpus, which may be gzipped, or those of one split.
 
     As in the paper, a round in which only the listener wrote does not count.
+
+    Args:
+        corpus: A table in the layout of `filteredCorpus.csv`.
+        splits: A table of gameid and split, or "paper" for the paper's splits.
+        split: The name of the split to read.
+
+    Raises:
+        InputError: A row is malformed, a game has no split, or a split's name looks like a slip.
     """
     if (splits is None) != (split is None):
         raise InputError(
@@ -135,7 +143,10 @@ def _round(where: str, game: str, condition: str, cells: Sequence[str]) -> Round
 
 def _read_splits(path: FilePath, rounds: Sequence[Round]) -> dict[str, str]:
     games: dict[str, str] = {}
-    for line, (game, split) in records(path, read_text(path, 10_000_000), ("gameid", "split")):
+    table = list(records(path, read_text(path, 10_000_000), ("gameid", "split")))
+    uses = ((line, split.lower()) for line, (_, split) in table)
+    refuse_slips(path, "split", uses, known=_PAPER_SIZES, remedy="or give it a name less alike")
+    for line, (game, split) in table:
         if not split or games.setdefault(game, split.lower()) != split.lower():
             raise InputError(f"{path}, line {line}: game {game} needs one split, and only one")
     if missing := [each.game for each in rounds if each.game not in games]:

@@ -7,13 +7,13 @@ import numpy as np
 
 from cardsbot.rsa.core import Array
 from cardsbot.rsa.learned.colors.batches import SLOTS, Text, in_chunks, texts
-from cardsbot.rsa.learned.colors.networks import WRITER, Eye, Listener, Speaker
+from cardsbot.rsa.learned.colors.networks import WRITER, ColorEncoder, Listener, Speaker
 from cardsbot.rsa.learned.colors.space import features
 from cardsbot.rsa.learned.colors.words import END, LONGEST, Utterances
 from cardsbot.rsa.learned.extra import jax
 
 _CHUNK = 512
-_look = jax.jit(lambda eye, own, pairs: [eye(own, pairs)])
+_look = jax.jit(lambda encoder, own, pairs: [encoder(own, pairs)])
 _match = jax.jit(lambda listener, query, seen: [listener.match(query, seen)])
 _draw = jax.jit(Speaker.draw)
 
@@ -28,15 +28,15 @@ def _score(speaker: Speaker, text: Text, seen: Array) -> Array:
     return speaker.score(text, text.tokens, seen)
 
 
-def _seen(eye: Eye, colors: np.ndarray) -> np.ndarray:
-    return in_chunks(partial(_look, eye), SLOTS if len(colors) > 1 else 1, *features(colors))[0]
+def _seen(encoder: ColorEncoder, colors: np.ndarray) -> np.ndarray:
+    return in_chunks(partial(_look, encoder), SLOTS if len(colors) > 1 else 1, *features(colors))[0]
 
 
 def speaker_scores(speakers: Sequence[Speaker], said: Utterances, colors: np.ndarray) -> np.ndarray:
     """`[n, 3]`: log S0 of utterance n for each colour as the target, as a mean over networks."""
     batches, scores = list(texts(said, len(speakers[0].tokens))), []
     for speaker in speakers:
-        seen = _seen(speaker.eye, colors)
+        seen = _seen(speaker.encoder, colors)
         parts = [np.asarray(_score(speaker, text, seen[at]))[:real] for at, real, text in batches]
         scores.append(np.concatenate(parts))
     return np.mean(scores, axis=0, dtype=float)
@@ -53,7 +53,7 @@ def listener_scores(
     context = np.arange(len(rows)) // said.tokens.shape[1]
 
     def scores(listener: Listener) -> np.ndarray:
-        seen = _seen(listener.eye, colors)
+        seen = _seen(listener.encoder, colors)
         read = np.concatenate(
             [np.asarray(_read(listener, text))[:real] for _, real, text in batches]
         )
@@ -66,16 +66,16 @@ def listener_scores(
 def sample(speaker: Speaker, colors: np.ndarray, count: int, seed: int) -> np.ndarray:
     """`[n, 3, count, step]`: S0's utterances for each colour as the target.
 
-    Every colour gets the same lots, so its samples do not depend on the other rounds or on its
-    place. They are stratified: at each step, one falls in each of `count` equal intervals.
+    Every colour gets the same random numbers, so its samples do not depend on the other rounds or
+    on its place. They are stratified: at each step, one falls in each of `count` equal intervals.
     """
     rng = np.random.default_rng(seed)
     strata = rng.permuted(np.tile(np.arange(count), (LONGEST - 1, 1)), axis=1)
-    lots = ((strata + rng.uniform(0.001, 0.999, strata.shape)) / count).astype(np.float32)
-    seen = _seen(speaker.eye, colors).reshape(3 * len(colors), -1)
+    uniforms = ((strata + rng.uniform(0.001, 0.999, strata.shape)) / count).astype(np.float32)
+    seen = _seen(speaker.encoder, colors).reshape(3 * len(colors), -1)
     tokens = np.full((len(seen) * count, LONGEST), END, np.int32)
     going, state = np.arange(len(tokens)), np.zeros((len(tokens), WRITER), np.float32)
-    for step, now in enumerate(lots):
+    for step, now in enumerate(uniforms):
         inputs = state, tokens[going, step - 1], seen[going // count], now[going % count]
         state, tokens[going, step] = in_chunks(partial(_draw, speaker), _CHUNK, *inputs)
         more = tokens[going, step] != END

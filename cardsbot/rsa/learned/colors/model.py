@@ -66,7 +66,15 @@ class ColorModel:
         return Evidence(*map(np.concatenate, zip(*parts, strict=True)))
 
     def guess(self, words: str, colors: Colors) -> dict[str, list[float]]:
-        """For each listener, the probability of each of three colours."""
+        """For each listener, the probability of each of three colours.
+
+        Args:
+            words: What the speaker said.
+            colors: Each is (hue, saturation, lightness), that as text, "#rrggbb" or a CSS name.
+
+        Raises:
+            InputError: There is no word, or these are not three colours.
+        """
         if not split_words(words):
             raise InputError(f"{words!r} has no words to guess from")
         found = listeners(self.evidence([words], _three(colors)), self.settings)
@@ -78,6 +86,15 @@ class ColorModel:
         """The likeliest descriptions of `colors[target]`, among those that S0 draws for it.
 
         S1 weighs S0's probability by how surely L0 would pick the target.
+
+        Args:
+            colors: As for `guess`.
+            target: The place of the colour to describe, from 0.
+            speaker: "S0" or "S1".
+            count: The most descriptions to return.
+
+        Raises:
+            InputError: An argument is out of range, or S0 draws no words.
         """
         whole_number("the target", target, 0, 2)
         whole_number("the number of descriptions", count, 1)

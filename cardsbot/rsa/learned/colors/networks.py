@@ -25,8 +25,8 @@ def _normal(rng: np.random.Generator, spread: float, *shape: int) -> np.ndarray:
 def _dropout(values: Array, key: Array, stream: int) -> Array:
     if key is None:
         return values
-    lots = jax.random.bits(jax.random.fold_in(key, stream), values.shape, jnp.uint8)
-    return values * (lots >= round(256 * DROPOUT)) / (1 - DROPOUT)
+    uniforms = jax.random.bits(jax.random.fold_in(key, stream), values.shape, jnp.uint8)
+    return values * (uniforms >= round(256 * DROPOUT)) / (1 - DROPOUT)
 
 
 def _sum_by_slot(values: Array, text: Text) -> Array:
@@ -73,7 +73,7 @@ class GRU(eqx.Module):
         return jax.lax.scan(advance, start, (entered, clear), reverse=reverse)[1]
 
 
-class Eye(eqx.Module):
+class ColorEncoder(eqx.Module):
     """Gives `[n, 3, COLOR]`: each colour, as it looks beside the other two."""
 
     layers: tuple[Dense, ...]
@@ -93,7 +93,7 @@ class Eye(eqx.Module):
 class Listener(eqx.Module):
     """L0. Words are read apart from the colours, so an utterance need be read only once."""
 
-    eye: Eye
+    encoder: ColorEncoder
     tokens: Array
     grams: Array
     forward: GRU
@@ -104,7 +104,7 @@ class Listener(eqx.Module):
     verdict: Dense
 
     def __init__(self, rng: np.random.Generator, known: int) -> None:
-        self.eye = Eye(rng)
+        self.encoder = ColorEncoder(rng)
         self.tokens = _normal(rng, 0.2, known, WORD)
         self.grams = _normal(rng, 0.1, GRAM_BUCKETS, WORD)
         self.forward, self.backward = GRU(rng, READER), GRU(rng, READER)
@@ -123,16 +123,16 @@ class Listener(eqx.Module):
         return self.query(_dropout(gist, key, 1))
 
     def match(self, query: Array, seen: Array) -> Array:
-        """`[..., 3]`: how well what was read fits each colour that the eye has seen."""
+        """`[..., 3]`: how well what was read fits each colour that the encoder has seen."""
         direct, gate, shift = jnp.split(query[..., None, :], 3, axis=-1)
         judged = self.verdict(silu(self.hidden(seen * gate) + shift))[..., 0]
         return 2 * COLOR**-0.5 * (direct * seen).sum(axis=-1) + judged
 
 
 class Speaker(eqx.Module):
-    """S0: a language model that sees the target, as the eye does, at each step."""
+    """S0: a language model that sees the target, as the encoder does, at each step."""
 
-    eye: Eye
+    encoder: ColorEncoder
     tokens: Array
     plan: Dense
     writer: GRU
@@ -141,7 +141,7 @@ class Speaker(eqx.Module):
     bias: Array
 
     def __init__(self, rng: np.random.Generator, known: int) -> None:
-        self.eye = Eye(rng)
+        self.encoder = ColorEncoder(rng)
         self.tokens = _normal(rng, 0.2, known, WORD)
         self.plan, self.writer = Dense(rng, COLOR, 5 * WRITER), GRU(rng, WRITER)
         self.hidden, self.word = Dense(rng, WRITER, WRITER), Dense(rng, WRITER, WORD)
@@ -165,23 +165,25 @@ class Speaker(eqx.Module):
         said = jnp.take_along_axis(logits, jnp.repeat(text.tokens.ravel(), 3)[:, None], axis=1)
         return _sum_by_slot(said[:, 0] - jax.nn.logsumexp(logits, axis=1), text)
 
-    def draw(self, state: Array, previous: Array, seen: Array, lots: Array) -> tuple[Array, Array]:
-        """The next state and token, by lots in [0, 1). Never UNKNOWN, nor END at once."""
+    def draw(
+        self, state: Array, previous: Array, seen: Array, uniforms: Array
+    ) -> tuple[Array, Array]:
+        """The next state and token, by uniform draws in [0, 1). Never UNKNOWN, nor END at once."""
         plan = self.plan(seen)
         state = self.writer.step(state, self._enter(self.tokens[previous], plan))
         number = jnp.arange(len(self.bias))
         barred = (number == UNKNOWN) | ((number == END) & (previous == END)[:, None])
         chances = jax.nn.softmax(jnp.where(barred, -jnp.inf, self._logits(state, plan)))
-        return state, _quantile(chances, lots)
+        return state, _quantile(chances, uniforms)
 
 
-def _quantile(chances: Array, lots: Array, block: int = 32) -> Array:
-    """The option at which each row's running sum passes its lot. Going by blocks is quicker."""
+def _quantile(chances: Array, uniforms: Array, block: int = 32) -> Array:
+    """The option at which each row's running sum passes its draw. Going by blocks is quicker."""
     rows, options = chances.shape
     blocks = jnp.pad(chances, [(0, 0), (0, -options % block)]).reshape(rows, -1, block)
     totals = blocks.sum(axis=2)
-    passed = totals.cumsum(axis=1) <= lots[:, None]
+    passed = totals.cumsum(axis=1) <= uniforms[:, None]
     which = jnp.minimum(passed.sum(axis=1), totals.shape[1] - 1)
-    rest = lots - (totals * passed).sum(axis=1)
+    rest = uniforms - (totals * passed).sum(axis=1)
     within = (blocks[jnp.arange(rows), which].cumsum(axis=1) <= rest[:, None]).sum(axis=1)
     return jnp.minimum(which * block + within, options - 1)

@@ -56,11 +56,11 @@ def choose_settings(evidence: Evidence, targets: np.ndarray) -> Settings:
         def changed(values: np.ndarray) -> Settings:
             return settings._replace(**dict(zip(names, values.tolist(), strict=True)))
 
-        def surprise(values: np.ndarray) -> float:
+        def loss(values: np.ndarray) -> float:
             logs = listeners(evidence, changed(values))[listener]
             return ((values - start) ** 2).sum() / 2 - logs[np.arange(len(logs)), targets].sum()
 
-        return changed(minimize(surprise, start, bounds=[(least, 20)] * len(names), tol=1e-6).x)
+        return changed(minimize(loss, start, bounds=[(least, 20)] * len(names), tol=1e-6).x)
 
     settings = fit(fit(Settings(), "L0", ["sharpness"], 0.01), "L2", ["alpha"], 0.01)
     return fit(settings, "blend", ["w0", "w1", "w2"], 0)

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from cardsbot.base.errors import InputError
+from cardsbot.base.intervals import estimate
 from cardsbot.rsa.learned.colors.corpus import CONDITIONS, Round
 from cardsbot.rsa.learned.colors.model import ColorModel
 from cardsbot.rsa.learned.colors.pragmatics import listeners
-from cardsbot.rsa.learned.intervals import estimate
 
 
 def evaluate(
@@ -17,7 +17,17 @@ def evaluate(
     rounds: Sequence[Round],
     progress: Callable[[float], None] = lambda share: None,
 ) -> list[dict[str, Any]]:
-    """A row for each listener and each condition that has rounds, `all` first."""
+    """Score the listeners.
+
+    Args:
+        model: From `train` or `load`.
+        rounds: From `read_rounds`; at least one.
+        progress: Is called with the share of the work that is done.
+
+    Returns:
+        A row for each listener and each condition that has rounds, `all` first: the `accuracy`,
+        `perplexity` and `gain` on L0, with intervals that take each game as one cluster.
+    """
     if not rounds:
         raise InputError("there are no rounds to score")
     colors = np.array([each.colors for each in rounds], float)

@@ -47,7 +47,7 @@ def to_rgb(colors: np.ndarray) -> np.ndarray:
 
 
 def to_lab(rgb: np.ndarray) -> np.ndarray:
-    """CIELAB under daylight (D65), in which distance is roughly difference to the eye."""
+    """CIELAB under daylight (D65), in which distance is roughly difference to the encoder."""
     linear = np.where(rgb > 0.04045, ((abs(rgb) + 0.055) / 1.055) ** 2.4, rgb / 12.92)
     xyz = linear @ _TO_XYZ.T / _TO_XYZ.sum(axis=1)
     x, y, z = np.moveaxis(np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 4 / 29), -1, 0)

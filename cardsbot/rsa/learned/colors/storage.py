@@ -23,7 +23,7 @@ _MOST_BYTES = 300_000_000
 
 
 def save(model: ColorModel, path: FilePath) -> None:
-    """Write a model, in the place of any file of that name."""
+    """Write a model, in the place of any file of that name, or raise `InputError`."""
     about = {
         "format": FORMAT,
         "cardsbot": VERSION,
@@ -43,7 +43,7 @@ def save(model: ColorModel, path: FilePath) -> None:
 
 
 def load(path: FilePath) -> ColorModel:
-    """Read a model that `save` wrote."""
+    """Read a model that `save` wrote. A damaged file, or a later format, raises `InputError`."""
     try:
         with Path(path).open("rb") as file:
             if sum(entry.file_size for entry in zipfile.ZipFile(file).infolist()) > _MOST_BYTES:

@@ -30,7 +30,7 @@ CONTRAST = 4.0
 """The speaker maximises log S0(words | target) plus this times log L1(target | words)."""
 
 
-class Recipe(NamedTuple):
+class TrainingConfig(NamedTuple):
     epochs: int
     rate: float
     decay: float
@@ -39,7 +39,10 @@ class Recipe(NamedTuple):
     work: int  # How long an epoch takes, to show progress by.
 
 
-RECIPES = {Listener: Recipe(8, 6e-3, 0.2, 0.2, 3, 1), Speaker: Recipe(16, 8e-3, 0.3, 0.08, 2, 2)}
+CONFIGS = {
+    Listener: TrainingConfig(8, 6e-3, 0.2, 0.2, 3, 1),
+    Speaker: TrainingConfig(16, 8e-3, 0.3, 0.08, 2, 2),
+}
 _LEAST_STEPS = 40
 _DIRECTION = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b2=0.98))
 
@@ -52,7 +55,7 @@ class _Batch(NamedTuple):
 
 
 def _loss(network: Listener | Speaker, batch: _Batch, key: core.Array) -> core.Array:
-    seen = network.eye(*batch.colors)
+    seen = network.encoder(*batch.colors)
     if isinstance(network, Listener):
         logs = core.normalise(network.match(network.read(batch.text, batch.shown, key), seen))
     else:
@@ -62,10 +65,10 @@ def _loss(network: Listener | Speaker, batch: _Batch, key: core.Array) -> core.A
 
 
 @functools.partial(jax.jit, donate_argnums=(0, 1))
-def _step(network: Any, state: Any, batch: _Batch, lot: int, rate: float) -> tuple[Any, Any]:
-    slopes = jax.grad(_loss)(network, batch, jax.random.key(lot, impl="rbg"))
-    direction, state = _DIRECTION.update(slopes, state)
-    decay = RECIPES[type(network)].decay
+def _step(network: Any, state: Any, batch: _Batch, draw: int, rate: float) -> tuple[Any, Any]:
+    gradients = jax.grad(_loss)(network, batch, jax.random.key(draw, impl="rbg"))
+    direction, state = _DIRECTION.update(gradients, state)
+    decay = CONFIGS[type(network)].decay
 
     def moved(weights: core.Array, by: core.Array) -> core.Array:
         return weights - rate * (by + decay * (weights.ndim > 1) * weights)
@@ -79,10 +82,10 @@ class _Examples(NamedTuple):
     targets: np.ndarray
     known: int
 
-    def batch(self, places: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> _Batch:
+    def batch(self, places: np.ndarray, config: TrainingConfig, rng: np.random.Generator) -> _Batch:
         text, rounds = pack(self.said, places, self.known), np.resize(places[:, 0], SLOTS)
-        hidden = (rng.random(text.tokens.shape) < recipe.hidden) & (text.tokens != END)
-        colors = self.colors[rounds] + rng.normal(0, recipe.jitter, (SLOTS, 3, 3)) * [1, 1, 0]
+        hidden = (rng.random(text.tokens.shape) < config.hidden) & (text.tokens != END)
+        colors = self.colors[rounds] + rng.normal(0, config.jitter, (SLOTS, 3, 3)) * [1, 1, 0]
         colors[..., 1] = colors[..., 1].clip(0, 100)
         target = np.eye(3, dtype=np.float32)[self.targets[rounds]]
         target[len(places) :] = 0
@@ -97,20 +100,20 @@ def _fit(
     tick: Callable[[float], None],
 ) -> Any:
     """AdamW, with a rate that rises for a twentieth of the steps and then falls as a cosine."""
-    recipe, rng = RECIPES[kind], np.random.default_rng(seed)
+    config, rng = CONFIGS[kind], np.random.default_rng(seed)
     steps: list[np.ndarray] = []
     for epoch in itertools.count(1):
         steps += arrange(examples.said, rng.permutation(rounds))
-        if epoch >= recipe.epochs and len(steps) >= _LEAST_STEPS:
+        if epoch >= config.epochs and len(steps) >= _LEAST_STEPS:
             break
     done = np.arange(1, len(steps) + 1) / len(steps)
-    rates = recipe.rate * np.minimum(20 * done, 0.51 + 0.49 * np.cos(np.pi * done))
+    rates = config.rate * np.minimum(20 * done, 0.51 + 0.49 * np.cos(np.pi * done))
     network = jax.device_put(kind(rng, examples.known))
     state = jax.jit(_DIRECTION.init)(network)
     for places, rate in zip(steps, rates.tolist(), strict=True):
-        batch = examples.batch(places, recipe, rng)
+        batch = examples.batch(places, config, rng)
         network, state = _step(network, state, batch, int(rng.integers(2**31)), rate)
-        tick(recipe.epochs * recipe.work / len(steps))
+        tick(config.epochs * config.work / len(steps))
     return network
 
 
@@ -126,7 +129,17 @@ def train(
     seed: int = 0,
     progress: Callable[[float], None] = lambda share: None,
 ) -> ColorModel:
-    """Train `members` listeners and as many speakers, two at a time."""
+    """Train literal listeners and speakers, two at a time, and tune the pragmatic listeners.
+
+    Args:
+        rounds: From `read_rounds`.
+        members: How many listeners to average, and as many speakers.
+        seed: Fixes the first weights, the batches and the games that are held out.
+        progress: Is called with the share of the work that is done.
+
+    Raises:
+        InputError: There are fewer than two games, or no word is used twice.
+    """
     whole_number("members", members, 1, MOST_MEMBERS)
     whole_number("the seed", seed, 0)
     games = sorted({each.game for each in rounds})
@@ -156,7 +169,7 @@ def _fit_all(
     seed: int,
     progress: Callable[[float], None],
 ) -> tuple[list[Speaker], list[Listener]]:
-    work = members * sum(recipe.epochs * recipe.work for recipe in RECIPES.values())
+    work = members * sum(config.epochs * config.work for config in CONFIGS.values())
     done, lock, stop = 0.0, threading.Lock(), threading.Event()
 
     def tick(amount: float) -> None:

@@ -37,10 +37,10 @@ _normalise = jax.custom_jvp(core.normalise, nondiff_argnums=(1,))
 
 
 @_normalise.defjvp
-def _normalise_slope(axis: int, at: tuple, slopes: tuple) -> tuple[core.Array, core.Array]:
+def _normalise_tangent(axis: int, at: tuple, gradients: tuple) -> tuple[core.Array, core.Array]:
     """The closed form, which spares differentiating the search for each row's peak."""
     logs = core.normalise(at[0], axis)
-    return logs, slopes[0] - (jnp.exp(logs) * slopes[0]).sum(axis, keepdims=True)
+    return logs, gradients[0] - (jnp.exp(logs) * gradients[0]).sum(axis, keepdims=True)
 
 
 @functools.partial(jax.jit, static_argnames="pragmatic")
@@ -67,7 +67,7 @@ def _speaker(
 
 @functools.partial(jax.jit, static_argnames="pragmatic")
 @jax.value_and_grad
-def _surprise(
+def _loss(
     weights: Weights, problem: tuple, said: np.ndarray, counted: np.ndarray, pragmatic: bool
 ) -> core.Array:
     chosen = _speaker(weights, *problem, pragmatic)[jnp.arange(len(said)), said]
@@ -115,20 +115,20 @@ class Training:
             spread[np.isin(self._blocks[self._free], PENALISED[name])] = penalty**-0.5
 
         def objective(x: np.ndarray) -> tuple[float, np.ndarray]:
-            value, slopes = self._surprise(self._weights(x * spread), counted)
-            return float(value) + x @ x / 2, self._flat(slopes) * spread + x
+            value, gradients = self._loss(self._weights(x * spread), counted)
+            return float(value) + x @ x / 2, self._flat(gradients) * spread + x
 
         options = {"maxiter": 150, "ftol": 1e-4}
         first = self._flat(start) / spread if start else np.zeros(len(spread))
         found = minimize(objective, first, jac=True, method="L-BFGS-B", options=options)
         return self._weights(found.x * spread)
 
-    def surprise(self, weights: Weights, part: np.ndarray) -> float:
+    def loss(self, weights: Weights, part: np.ndarray) -> float:
         """Minus the log likelihood of some of the trials."""
-        return float(self._surprise(weights, self._counted(part))[0])
+        return float(self._loss(weights, self._counted(part))[0])
 
-    def _surprise(self, weights: Weights, counted: np.ndarray) -> tuple[core.Array, Weights]:
-        return _surprise(weights, self._problem, self._said, counted, pragmatic=self._pragmatic)
+    def _loss(self, weights: Weights, counted: np.ndarray) -> tuple[core.Array, Weights]:
+        return _loss(weights, self._problem, self._said, counted, pragmatic=self._pragmatic)
 
     def _counted(self, part: np.ndarray | None) -> np.ndarray:
         """A trial in which nothing true was said has no message to learn from."""

@@ -19,7 +19,7 @@ COSTS = (-0.5, 0.0, 0.5)
 
 
 class PlainSpeaker(NamedTuple):
-    """s0, or s1 if `pragmatic`. It draws lots among its best messages."""
+    """s0, or s1 if `pragmatic`. It breaks ties at random."""
 
     pragmatic: bool
     cost: float
@@ -33,14 +33,14 @@ class PlainSpeaker(NamedTuple):
         return {}
 
     def predict(self, scenes: Sequence[Scene]) -> list[Message]:
-        lots = np.random.default_rng(self.seed).random(len(scenes))
-        return [self._choose(scene, lot) for scene, lot in zip(scenes, lots, strict=True)]
+        uniforms = np.random.default_rng(self.seed).random(len(scenes))
+        return [self._choose(scene, draw) for scene, draw in zip(scenes, uniforms, strict=True)]
 
-    def _choose(self, scene: Scene, lot: float) -> Message:
+    def _choose(self, scene: Scene, draw: float) -> Message:
         types = sorted(scene.target)
         differs = tuple(map(tuple, differences(scene, types).tolist()))
         best = _best(differs, self.pragmatic, self.cost)
-        return spell(types, subsets(len(types))[best[int(lot * len(best))]])
+        return spell(types, subsets(len(types))[best[int(draw * len(best))]])
 
 
 @functools.lru_cache(4096)

@@ -81,7 +81,16 @@ class LearnedSpeaker(NamedTuple):
 def fit(
     trials: Sequence[Trial], model: str = DEFAULT, seed: int = 0
 ) -> LearnedSpeaker | PlainSpeaker:
-    """Train a model on some trials of one domain."""
+    """Train a speaker, whose `predict(scenes)` gives the attributes to name in each scene.
+
+    Args:
+        trials: Those of one domain.
+        model: A key of `MODELS`.
+        seed: Fixes the inner folds that choose the penalties, and any breaking of ties.
+
+    Raises:
+        InputError: The model is unknown, or the trials are too few.
+    """
     chosen = MODELS[model_name(model)]
     if len(trials) < INNER_FOLDS:
         raise InputError(f"training needs {INNER_FOLDS} trials or more, not {len(trials)}")
@@ -99,18 +108,18 @@ def _choose_penalties(training: loglinear.Training, folds: np.ndarray) -> dict[s
     latest: dict[int, loglinear.Weights] = {}
 
     @functools.cache
-    def surprise(*steps: int) -> float:
+    def loss(*steps: int) -> float:
         penalties = dict(zip(training.penalties, _PENALTIES[list(steps)], strict=True))
         for fold in range(INNER_FOLDS):
             latest[fold] = training.fit(penalties, folds != fold, latest.get(fold))
-        return sum(training.surprise(weights, folds == fold) for fold, weights in latest.items())
+        return sum(training.loss(weights, folds == fold) for fold, weights in latest.items())
 
     steps = [len(_PENALTIES) // 2] * len(training.penalties)
     for which in range(len(steps)):
         for direction in (1, -1):
             while 0 <= steps[which] + direction < len(_PENALTIES):
                 tried = [step + direction * (i == which) for i, step in enumerate(steps)]
-                if surprise(*tried) >= surprise(*steps):
+                if loss(*tried) >= loss(*steps):
                     break
                 steps = tried
     return dict(zip(training.penalties, _PENALTIES[steps].tolist(), strict=True))

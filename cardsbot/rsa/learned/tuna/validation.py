@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from cardsbot.base.errors import InputError, whole_number
-from cardsbot.rsa.learned.intervals import estimate
+from cardsbot.base.intervals import estimate
 from cardsbot.rsa.learned.tuna.corpus import Trial, draw_folds
 from cardsbot.rsa.learned.tuna.messages import Message, dice
 from cardsbot.rsa.learned.tuna.plain import PlainSpeaker
@@ -24,8 +24,19 @@ def cross_validate(
 ) -> list[dict[str, Any]]:
     """Predict each trial with a model trained on its domain's other folds; five by default.
 
-    Returns a row for each domain and model: the scores, the errors by attribute, each fold's
-    settings, the weights as a mean over the folds, and the predictions by trial.
+    Args:
+        trials: From `read_trials`.
+        folds: Each trial's fold, as from `read_folds`.
+        models: Keys of `MODELS`.
+        seed: Fixes the folds that are drawn, and any breaking of ties.
+        progress: Is called with the share of the work that is done.
+
+    Returns:
+        A row for each domain and model: the scores, the errors by attribute, each fold's
+        settings, the weights as a mean over the folds, and the predictions by trial.
+
+    Raises:
+        InputError: A model is unknown, or a fold leaves too few trials to train on.
     """
     whole_number("the seed", seed, 0)
     names = list(dict.fromkeys(map(model_name, models)))
