@@ -233,8 +233,8 @@ def _sample(likelihood: Likelihood, effective: int, rng: np.random.Generator) ->
     if not (size := len(parameters.free)):
         if density(np.empty((1, 0)))[0] == -math.inf:
             raise likelihood.impossible(likelihood.middle)
-        scores = np.empty((sampler.CHAINS, effective if parameters.discrete else 2, 0))
-        return sampler.Sample(scores, np.empty(0), np.empty(0), 0.0, True)
+        none = np.empty((sampler.CHAINS, effective if parameters.discrete else 2, 0))
+        return sampler.Sample(none, np.empty(0), np.empty(0), 0.0, True)
 
     def traced(scores: np.ndarray) -> np.ndarray:
         (totals,) = likelihood.evaluate(parameters.at(scores))

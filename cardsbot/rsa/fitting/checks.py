@@ -103,7 +103,7 @@ def check(
             if len(weights) > 1:  # Each participant is of one class throughout.
                 members = rng.multinomial(np.ceil(likelihood.repeats).astype(int), weights).T
                 drawn = {}
-                for kind in np.flatnonzero(members.any(axis=1)):
+                for kind in np.flatnonzero(members.any(axis=1)).tolist():
                     counts = np.split(likelihood.item_counts(members[kind]), firsts)
                     own = [part.sizes(n) for part, n in zip(parts.values(), counts, strict=True)]
                     drawn[kind] = np.ceil(np.concatenate(own)).astype(int)

@@ -167,7 +167,8 @@ class _Reader:
 
     def _find_columns(self) -> dict[str, list[int]]:
         """The places of the columns of each role."""
-        where, keys, found = self._at(self.top), list(map(_key, self.header)), {}
+        where, keys = self._at(self.top), list(map(_key, self.header))
+        found: dict[str, list[int]] = {}
         for role, names in self.named.items():
             found[role] = []
             for name in names:
@@ -188,14 +189,8 @@ class _Reader:
                     f"{where}: {both} could each be the {role}; rename or --ignore one"
                 )
             found.setdefault(role, places)
-        conditions = (
-            self.table[found["condition"]].map(fold) if "condition" not in self.named else []
-        )
-        if (
-            not found["role"]
-            and len(conditions)
-            and conditions.isin(_ROLE_NAMES.keys()).all(axis=None)
-        ):
+        conditions = {fold(cell) for place in found["condition"] for cell in self.table[place]}
+        if not found["role"] and "condition" not in self.named and conditions <= _ROLE_NAMES.keys():
             found["role"], found["condition"] = found["condition"], []
         if self.value and not found["rating"]:
             found["rating"], found["response"] = found["response"], []

@@ -122,7 +122,7 @@ class Likelihood:
     def _one_class(self, values: Mapping[str, Any]) -> tuple[Any, ...]:
         """The predictions for all cells, the links' values, and each item's log likelihood."""
         self._calls += 1
-        predictions, links, logs = [], [], []
+        predictions, links, logs = [], list[Any](), []
         for part, table in self._tables(values).items():
             responses, axes = self.parts[part], self._axes[part]
             if not all(a.equals(b) for a, b in zip(table.axes, axes, strict=True)):

@@ -98,10 +98,9 @@ class Parameters:
 
     def __init__(self, priors: Mapping[str, Prior]) -> None:
         priors = {name: _finite_discrete(prior) for name, prior in priors.items()}
-        self.discrete, self.mixtures, self.varying = (
-            {name: prior for name, prior in priors.items() if isinstance(prior, kind)}
-            for kind in (OneOf, Mixture, ByParticipant)
-        )
+        self.discrete = {name: p for name, p in priors.items() if isinstance(p, OneOf)}
+        self.mixtures = {name: p for name, p in priors.items() if isinstance(p, Mixture)}
+        self.varying = {name: p for name, p in priors.items() if isinstance(p, ByParticipant)}
         flat: dict[str, Prior] = {}
         for name, prior in priors.items():
             if name in self.mixtures:

@@ -8,9 +8,9 @@ import copy
 import math
 import unicodedata
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ Columns = str | Sequence[str] | None
 Optional = str | Literal[False] | None
 """A column of the data; False if there is none; None to look for one by its heading."""
 Link = Mapping[str, Any]
-Table = pd.DataFrame | pd.Series
+Table: TypeAlias = pd.DataFrame | pd.Series
 
 MOST_RESPONSES, MOST_SLIDERS, MOST_LEVELS = 10**9, 10**7, 21
 COUNTS = ("count", "counts", "n", "frequency", "freq", "responses")
@@ -104,8 +104,8 @@ class Responses(ABC):
         if not 1 <= counts.sum() <= MOST_RESPONSES:
             raise InputError(f"{counts.sum():,.10g} responses; give 1 to {MOST_RESPONSES:,}")
         who = [None] * len(data) if participant is False else _column(data, participant).tolist()
-        tally: Counter[Any] = Counter()
-        by_person: Counter[Any] = Counter()
+        tally: dict[Any, float] = defaultdict(float)
+        by_person: dict[Any, float] = defaultdict(float)
         items = zip(rows, columns, values.tolist(), strict=True)
         for item, person, times in zip(items, who, counts.tolist(), strict=True):
             if times:

@@ -147,7 +147,7 @@ def sample(blocks: Blocks, effective: int, most_steps: int) -> Sample:
     """Draw until the chains agree and are worth `effective` draws, or have taken `most_steps`."""
     from numpyro.diagnostics import effective_sample_size, split_gelman_rubin
 
-    taken, wanted = [], 2
+    taken, wanted = list[tuple[np.ndarray, float]](), 2
     while True:
         taken += [next(blocks) for _ in range(wanted - len(taken))]
         draws = np.concatenate([block for block, _ in taken], axis=2)
