@@ -20,11 +20,11 @@ from common import Targets, cardsbot
 
 from cardsbot import corpus, simulate
 from cardsbot.corpus.english import describe
-from cardsbot.corpus.formulas import SIDES, make_formula
 from cardsbot.corpus.training import score
 from cardsbot.corpus.transcript import AGENTS, CHAT, ENVIRONMENT, MOVE, START
 from cardsbot.corpus.transcript_file import Row, environment
 from cardsbot.game import load_board, load_meanings
+from cardsbot.language.formulas import SIDES, make_formula
 from cardsbot.tasks.six.cards import CARDS
 
 BOARD = load_board()

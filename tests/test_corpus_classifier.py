@@ -7,8 +7,8 @@ import pytest
 
 from cardsbot.base.errors import InputError
 from cardsbot.corpus import cross_validate, load_parser, read_phrases, train_classifier
-from cardsbot.corpus.formulas import read_formula
 from cardsbot.corpus.training import score
+from cardsbot.language.formulas import read_formula
 
 pytest.importorskip("sklearn")
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from cardsbot.base.files import check_new
 from cardsbot.base.progress import progress_bar
+from cardsbot.cli.parse import parse
 
 if TYPE_CHECKING:
     from cardsbot.corpus.transcript_file import Row
@@ -26,29 +27,7 @@ Parser = Annotated[
 ]
 
 
-@app.command()
-def parse(
-    text: Annotated[str, Argument(metavar="TEXT", help="A phrase, or - for one a line of input.")],
-    meanings: Annotated[
-        str, Option(metavar="NAME|FILE", help="The vocabulary: acl2013, naacl2013 or a CSV file.")
-    ] = "acl2013",
-    parser: Parser = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show which message a typed phrase is read as."""
-    from cardsbot import corpus
-    from cardsbot.corpus.messages import load_names
-
-    names, read = load_names(meanings), corpus.load_parser(parser) if parser else corpus.parse
-    lines = (
-        (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
-        if text == "-"
-        else [text]
-    )
-    for line in lines:
-        about, meaning, hint = read(line.rstrip("\r\n"), names)
-        plain = f"{about}: {meaning}" if about else hint
-        print(json.dumps({"about": about, "meaning": meaning}) if as_json else plain, flush=True)
+app.command()(parse)
 
 
 @app.command()
@@ -190,20 +169,28 @@ def export(
     out: Annotated[Path, Option(metavar="FOLDER", help="Write FOLDER/transcripts/NN/*.csv.")],
     pair: Annotated[str | None, Option(metavar="A,B", help="Only this pairing's games.")] = None,
     typed: Annotated[
-        bool, Option("--typed", help="Write a person's own words, not the messages read in them.")
+        bool,
+        Option(
+            "--typed",
+            help="In fixed talk, write a person's own words, not the messages read in them.",
+        ),
     ] = False,
+    task: Annotated[
+        str | None, Option(metavar="FILE.py:TASK", help="Your own task, if the games are of one.")
+    ] = None,
 ) -> None:
     """Write stored games as transcripts in the corpus's format."""
-    from cardsbot.corpus.export import export_games, read_typed, transcript_rows
+    from cardsbot.corpus.export import export_games, transcript_rows
+    from cardsbot.game.task import load_task
     from cardsbot.sims import load_records
 
-    words = read_typed(results) if typed else {}
+    if task:
+        load_task(task)
 
     def rows(game: "StoredGame") -> "list[Row]":
         first, _, second = game.pair.partition(",")
         swept = "".join(f", {name}={value}" for name, value in game.swept.items())
-        label, own = f"game {game.number}{swept}", words.get((game.pair, game.number))
-        return transcript_rows(game.record, (first, second), label, own)
+        return transcript_rows(game.record, (first, second), f"game {game.number}{swept}", typed)
 
     stored = load_records(results, pair)
     with progress_bar("Exporting games", announce=False):

@@ -15,10 +15,10 @@ import numpy as np
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath, read_text, writing
-from cardsbot.corpus.english import MAX_CHARACTERS, Description, describe
-from cardsbot.corpus.formulas import Formula
+from cardsbot.corpus.english import Description, describe
 from cardsbot.corpus.messages import DEFAULT_MESSAGES, Reading, vocabulary_of
-from cardsbot.corpus.words import words_of
+from cardsbot.language.formulas import Formula
+from cardsbot.language.words import MAX_CHARACTERS, words_of
 
 FORMAT = 1
 KIND = "cardsbot semantics classifier"
@@ -89,7 +89,7 @@ class Classifier:
         formula = Formula(predicted.domain, frozenset(order))
         if formula.is_contrary:
             return Description("several")
-        return Description(said.role, formula, tuple(order))
+        return said._replace(formula=formula, order=tuple(order))
 
     def __call__(self, text: str, messages: Sequence[str] = DEFAULT_MESSAGES) -> Reading:
         return vocabulary_of(messages).read(text, self.describe)

@@ -11,8 +11,7 @@ import numpy as np
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import FilePath
 from cardsbot.corpus import phrases as reading
-from cardsbot.corpus.english import Description, describe
-from cardsbot.corpus.formulas import MODIFIERS, TAGS, Formula, read_formula
+from cardsbot.corpus.english import Description, assertions
 from cardsbot.corpus.phrases import Phrase, square_number
 from cardsbot.corpus.reader import corpus_of, name_boards
 from cardsbot.corpus.reports import listed
@@ -21,6 +20,7 @@ from cardsbot.corpus.sources import entries
 from cardsbot.game.board import Board, load_board
 from cardsbot.game.meanings import VOCABULARIES
 from cardsbot.game.meanings_file import MAX_MEANINGS, write_meanings
+from cardsbot.language.formulas import MODIFIERS, TAGS, Formula, read_formula
 
 _ROUNDS_TRIED = 40
 
@@ -135,7 +135,11 @@ def fit_meanings(
                 raise InputError(f"{source}: has no X and Y; leave out --row and --origin")
             own = frozenset(tag for each in asked for tag in each.tags) - {*TAGS}
             corpus = corpus_of(found)
-            phrases = reading.spoken_phrases(corpus, parser or (lambda x: describe(x, own)), about)
+
+            def read(text: str, before: str) -> list[Description]:
+                return [parser(text)] if parser else assertions(text, before, own)
+
+            phrases = reading.spoken_phrases(corpus, read, about)
             phrases = [p._replace(formula=_as_asked(p.formula, asked)) for p in phrases]
             notes = [f"left out {fault}" for fault in corpus.damaged]
     maze, phrases = _on_one_board(str(source), phrases, maze, notes)

@@ -1,7 +1,6 @@
 """Between English and the messages of a game's vocabulary."""
 
 import functools
-import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,8 +8,12 @@ from typing import NamedTuple
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.files import FilePath, read_text
 from cardsbot.base.tables import from_cell, records
-from cardsbot.corpus.english import MAX_CHARACTERS, Description, describe
-from cardsbot.corpus.formulas import (
+from cardsbot.corpus.english import Description, describe
+from cardsbot.game import meanings_file
+from cardsbot.game.board import built_in
+from cardsbot.game.meanings import VOCABULARIES
+from cardsbot.game.meanings_file import plain_name
+from cardsbot.language.formulas import (
     BOARD,
     COLUMNS,
     MODIFIERS,
@@ -22,12 +25,7 @@ from cardsbot.corpus.formulas import (
     make_formula,
     read_formula,
 )
-from cardsbot.corpus.idioms import mark_places
-from cardsbot.corpus.words import words_of
-from cardsbot.game import meanings_file
-from cardsbot.game.board import built_in
-from cardsbot.game.meanings import VOCABULARIES
-from cardsbot.game.meanings_file import plain_name
+from cardsbot.language.words import MAX_CHARACTERS, own_words
 
 DEFAULT_MESSAGES = VOCABULARIES["acl2013"]
 
@@ -51,13 +49,8 @@ _WEIGHTS = {
 }
 _LANDMARK = 20
 """How much a tag narrows a place down, in rank only. A named room does so most."""
-_FILLERS = {
-    *("the", "a", "an", "of", "in", "on", "at", "to", "by", "and"),
-    *("or", "is", "it", "i", "am", "not", "no", "side", ",", "."),
-    *("?", "slash"),
-}
 _HINTS = {
-    "nothing": "That names no place.",
+    "nothing": "That names no place in words that the parser knows.",
     "long": f"That is over {MAX_CHARACTERS:,} characters long.",
     "denial": "That only says where it is not.",
     "searched": "That only says where you have been.",
@@ -90,13 +83,20 @@ def sentence(about: str, meaning: str) -> str:
 def place_phrase(meaning: str) -> str:
     """Return the words for a meaning, such as "on the left side". Each name has its own."""
     name = plain_name(meaning)
+    if (formula := _tagged(name)) and formula.name == name:
+        phrase = _phrase(formula)
+        if describe(phrase).formula == formula:
+            return phrase
+    return f'at "{name}"'
+
+
+def _tagged(name: str) -> Formula | None:
+    """The formula that a name spells out in Potts's tags, if it does."""
     with suppress(InputError):
         formula = read_formula(name)
-        if formula.name == name and {formula.domain, *formula.tags} <= {BOARD, *TAGS}:
-            phrase = _phrase(formula)
-            if describe(phrase).formula == formula:
-                return phrase
-    return f'at "{name}"'
+        if {formula.domain, *formula.tags} <= {BOARD, *TAGS}:
+            return formula
+    return None
 
 
 def _phrase(formula: Formula) -> str:
@@ -119,33 +119,31 @@ class Vocabulary:
 
     def __init__(self, names: tuple[str, ...]) -> None:
         self.names = names
-        self.own = frozenset(word for name in names for word in _own_words(name))
-        self.formulas = {name: self._formula(name) for name in names}
+        self.own = own_words(name for name in names if not _tagged(name))
+        self.formulas = {
+            name: _tagged(name) or describe(f"it is the {name}", self.own).formula for name in names
+        }
         self.exact = {plain_name(name): Reading("card", name) for name in names} | {
             plain_name(sentence(about, name)): Reading(about, name)
             for about in _SUBJECTS
             for name in names
         }
 
-    def _formula(self, name: str) -> Formula | None:
-        with suppress(InputError):
-            formula = read_formula(name)
-            if {formula.domain, *formula.tags} <= {BOARD, *TAGS}:
-                return formula
-        return describe(name, self.own).formula
-
     def read(self, text: str, tagger: Callable[[str], Description] | None = None) -> Reading:
         """Return the message of a text, whose tags the rules find unless a `tagger` does."""
         if not isinstance(text, str):
             raise InputError(f"the text to read must be a string, not {text!r}")
         exact = self.exact.get(plain_name(text))
-        return exact or self._reading(tagger(text) if tagger else describe(text, self.own))
+        return exact or self.reading(tagger(text) if tagger else describe(text, self.own))
 
-    def _reading(self, said: Description) -> Reading:
+    def reading(self, said: Description) -> Reading:
         """Return the most exact message that follows from a description."""
         if said.formula is None:
             return self._refusal(_HINTS[said.role])
-        true = self._implied(said.formula) or self._implied(make_formula("", [said.formula.domain]))
+        true = self._implied(said.formula)
+        if not true:
+            within = _domain_of(said.formula)
+            said, true = said._replace(order=tuple(within.words)), self._implied(within)
         if not true:
             return self._refusal("This game has no message for that place.")
 
@@ -172,13 +170,11 @@ class Vocabulary:
         return Reading(None, None, f'{reason} Try "{first}" or "{last}".')
 
 
-def _own_words(name: str) -> set[str]:
-    """The words of a name that mean nothing to the parser, such as "kitchen"."""
-    known = {"board", *TAGS}
-    if {*re.findall(r"\w+", plain_name(name))} <= known:
-        return set()
-    words = {word for word in mark_places(words_of(name)) if word[0] not in "@%"}
-    return words - _FILLERS
+def _domain_of(formula: Formula) -> Formula:
+    """The place that a formula is read within."""
+    return make_formula(
+        "", [formula.domain] if formula.domain in TAGS else formula.domain.split("_")
+    )
 
 
 @functools.lru_cache(maxsize=32)

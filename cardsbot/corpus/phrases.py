@@ -1,7 +1,6 @@
 """Phrases with their formulas and their speakers' squares: annotated, or found in transcripts."""
 
 import functools
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,18 +8,17 @@ from cardsbot.base.errors import InputError, one_of, whole_number
 from cardsbot.base.files import FilePath
 from cardsbot.base.tables import from_cell, number, records
 from cardsbot.corpus.english import Description
-from cardsbot.corpus.formulas import Formula, make_formula, split_tags
 from cardsbot.corpus.reader import Corpus
 from cardsbot.corpus.sources import Entry, entries, named_as_transcripts
 from cardsbot.corpus.transcript import CHAT, ENVIRONMENT, NEW_SECTION, Event, Square
 from cardsbot.corpus.transcript_file import read_map
 from cardsbot.game.board import BOARDS, Board, load_board
+from cardsbot.language.cards import CARDS
+from cardsbot.language.formulas import Formula, make_formula, split_tags
 
 FILE_NAME = "wccfl30-location-phrases"
 ROLES = {"any": ("self", "card", "bare"), "self": ("self",), "card": ("card",)}
 """The roles that count. Advice such as "try the left" says nothing of where its speaker is."""
-
-_CARD = re.compile(r"\b(?:(?:10|[2-9jqkJQK])[hdcsHDCS]|A[HDCS])\b")
 
 
 class Phrase(NamedTuple):
@@ -150,28 +148,33 @@ def square_number(phrase: Phrase) -> int:
 
 
 def spoken_phrases(
-    corpus: Corpus, describe: Callable[[str], Description], about: str = "any"
+    corpus: Corpus, read: Callable[[str, str], list[Description]], about: str = "any"
 ) -> list[Phrase]:
-    """Return the chat messages that `describe` reads as a place, each at its speaker's square.
+    """Return the places that the chat asserts, each at the square of what it is about.
 
-    A message that names one card, as in "the 4H is top left", is at that card's square instead.
+    Args:
+        corpus: The transcripts.
+        read: Gives the descriptions in a text, given the partner's last text.
+        about: Which of `ROLES` count.
     """
     roles, phrases = ROLES[one_of("subject", about, ROLES)], []
-    describe = functools.lru_cache(maxsize=2**16)(describe)
+    read = functools.lru_cache(maxsize=2**16)(read)
     for game in corpus.transcripts:
-        columns = game.columns
+        columns, heard = game.columns, dict[int | None, str]()
         for index, event in enumerate(game.replay()):
             if event.action != CHAT:
                 continue
-            text = event.contents
-            role, formula, _ = describe(text)
-            if formula and role in roles:
-                square = (role != "self" and _card_square(event)) or columns.squares[index]
-                where = f"{game.source}, line {columns.lines[index]}"
-                phrases.append(Phrase(text, formula, game.maze, square, game.source, where))
+            text, where = event.contents, f"{game.source}, line {columns.lines[index]}"
+            for role, formula, _, cards in read(text, heard.pop(event.seat, "")):
+                if formula and role in roles:
+                    at = _card_squares(event, cards) if role == "card" else [columns.squares[index]]
+                    phrases += [Phrase(text, formula, game.maze, x, game.source, where) for x in at]
+            heard |= {seat: text for seat in (0, 1) if seat != event.seat}
     return phrases
 
 
-def _card_square(event: Event) -> Square | None:
-    named = {card.upper() for card in _CARD.findall(event.contents)}
-    return event.cards.get(named.pop()) if len(named) == 1 else None
+def _card_squares(event: Event, cards: tuple[int, ...]) -> list[Square]:
+    """Where the named cards lie. If none is named, where the card lies in a game of one."""
+    if not cards and len(event.cards) == 1:
+        return [*event.cards.values()]
+    return [event.cards[CARDS[card]] for card in cards if CARDS[card] in event.cards]

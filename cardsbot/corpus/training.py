@@ -8,9 +8,9 @@ import numpy as np
 
 from cardsbot.base.errors import InputError, install_hint, real_number, whole_number
 from cardsbot.corpus.classifier import Classifier, bag_of
-from cardsbot.corpus.formulas import Formula
 from cardsbot.corpus.phrases import Phrase
 from cardsbot.corpus.smoothing import folds_of
+from cardsbot.language.formulas import Formula
 
 MAX_LABELS = 200
 PENALTY = 0.1

@@ -8,12 +8,25 @@ import numpy as np
 from cardsbot.base.errors import InputError
 from cardsbot.game.board import Board, read_only
 from cardsbot.game.meanings import Meanings
-from cardsbot.language.formulas import BOARD, COLUMNS, ROWS, SIDES, Formula, make_formula
+from cardsbot.language.formulas import (
+    BOARD,
+    COLUMNS,
+    MODIFIERS,
+    ROOMS,
+    ROWS,
+    SIDES,
+    TAGS,
+    Formula,
+    make_formula,
+)
 from cardsbot.language.geometry import LANDMARKS, Geometry
+from cardsbot.language.mentions import Mention, find_places
+from cardsbot.language.words import own_words, words_of
 
 _QUARTERS = tuple(f"{row} {column}" for row in ROWS for column in COLUMNS)
 _BANDS = ("top middle", "bottom middle", "middle left", "middle right")
 _AREAS = (*SIDES, "middle", *_QUARTERS)
+_GEOMETRIC = {*TAGS} - {*ROOMS} | {"deadend"}
 _LANDMARK_WORDS = ("in a hallway", "in a room", "at an entrance", "in a dead end")
 
 
@@ -33,6 +46,8 @@ def _wordings() -> Iterator[tuple[str, str, str]]:
         yield BOARD, f"precise {side} middle", f"in the middle of the {far[side]}"
         yield BOARD, f"{side} wall", f"along the {side} wall"
         yield BOARD, f"{side} middle wall", f"in the middle of the {side} wall"
+        for end in COLUMNS if side in ROWS else ROWS:
+            yield f"{side} wall", end, f"at the {end} end of the {side} wall"
     yield BOARD, "corner", "in a corner"
     yield BOARD, "wall", "along a wall"
     for landmark, words in zip(LANDMARKS, _LANDMARK_WORDS, strict=True):
@@ -77,7 +92,7 @@ class Places:
     """
 
     def __init__(self, board: Board, meanings: Meanings) -> None:
-        geometry = Geometry(board)
+        self._geometry = geometry = Geometry(board)
         covers = {formula: geometry.cover(formula) for formula in PHRASES}
         known = {formula: cover for formula, cover in covers.items() if cover[0].any()}
         by_name = {name: f for f in PHRASES for name in (f.name, _name(PHRASES[f]))}
@@ -136,5 +151,115 @@ class Places:
         """Return the words that put something at a description: "in the top right corner"."""
         if description >= self.n_worded:
             return f"at {self.names[description]}"
-        formula = self.formulas[description]
-        return PHRASES[formula] if formula else f'at "{self.names[description]}"'
+        if formula := self.formulas[description]:
+            return PHRASES[formula]
+        name = self.names[description]
+        plain = name.replace(" ", "").isalnum() and self._own_tags.get(description)
+        if plain and self.locate(Mention((tuple(plain),))) == description:
+            return f"in the {name}"
+        return f'at "{name}"'
+
+    @cached_property
+    def own_words(self) -> frozenset[str]:
+        """The words of the game's meanings that plain English does not place, as "kitchen"."""
+        named = zip(self.names, self.formulas, strict=False)
+        return own_words(name for name, formula in named if formula is None)
+
+    @cached_property
+    def _own_tags(self) -> dict[int, frozenset[str]]:
+        """The tags of each of the game's meanings that only its name tells from others."""
+        tags = {}
+        for number, formula in enumerate(self.formulas):
+            if formula is None:
+                words, found = find_places(words_of(f"the {self.names[number]}", self.own_words))
+                if words == ["@"] and {*found[0].order} - _GEOMETRIC:
+                    tags[number] = frozenset(found[0].order)
+        return tags
+
+    def locate(self, mention: Mention, within: bool = False) -> int | None:
+        """Return the description for a phrase of the grammar, or None if there is none.
+
+        Args:
+            mention: The phrase.
+            within: If no description says just what the phrase does, the smallest that covers it is
+                taken, so that a claim stays true. With `within` it is the largest that lies within
+                it, so that a denial stays true.
+        """
+        if mention.name is not None:
+            return self.find(mention.name)
+        vague = not (mention.order or mention.row is not None or mention.column is not None)
+        if vague or (within and not mention.exact):
+            return None
+        if mention.row is not None and mention.column is not None and mention.exact:
+            return self._numbers.get(f"row {mention.row}, column {mention.column}")
+        said = {*mention.order, *mention.domain} - {*MODIFIERS}
+        if said - _GEOMETRIC:
+            fits = {
+                d: tags for d, tags in self._own_tags.items() if tags <= {*mention.order, *said}
+            }
+            if fits:
+                best = max(fits, key=lambda d: len(fits[d]))
+                whole = not any(tags - fits[best] for tags in fits.values())
+                return best if whole and not (within and said - fits[best]) else None
+            if within or not said - _GEOMETRIC <= {*ROOMS}:
+                return None
+        formula = _formula(mention)
+        if formula in self._by_formula and mention.row is None and mention.column is None:
+            return self._by_formula[formula]
+        return self._nearest(mention, formula, within)
+
+    @cached_property
+    def _by_formula(self) -> dict[Formula, int]:
+        return {formula: number for number, formula in enumerate(self.formulas) if formula}
+
+    def _nearest(self, mention: Mention, formula: Formula, within: bool) -> int | None:
+        """The description that best covers a phrase's squares, or that best fills them."""
+        if formula.is_contrary:
+            return None
+        landmarks = formula.tags & {*LANDMARKS}
+        area = formula._replace(tags=formula.tags - landmarks - {"wall", "precise", "half"})
+        squares = self._geometry.cover(area)[0]
+        for axis, line in enumerate((mention.row, mention.column)):
+            if line is not None:
+                squares &= abs(self.board.squares[:, axis] - line) <= (not mention.exact)
+        for part in (*mention.parts, landmarks):
+            narrower = _formula(mention._replace(parts=(tuple(part),)))
+            if narrower.tags & {*SIDES, *landmarks}:
+                inside = squares & self._geometry.cover(narrower)[0]
+                squares = inside if within or inside.any() else squares
+        shared, sizes = self.truths[:, squares].sum(axis=1), self._sizes
+        fitting = np.flatnonzero((shared == sizes) if within else (shared == squares.sum()))
+
+        def rank(description: int) -> tuple[bool, int]:
+            words = {*self.names[description].split()}
+            size = -sizes[description] if within else sizes[description]
+            return not area.tags & {*SIDES} <= words, size
+
+        plain = (d for d in fitting.tolist() if (f := self.formulas[d]) and _suits(f, formula))
+        return min(plain, key=rank, default=None) if squares.any() else None
+
+    @cached_property
+    def _sizes(self) -> np.ndarray:
+        return self.truths.sum(axis=1)
+
+
+def _formula(mention: Mention) -> Formula:
+    """A phrase in the tags that geometry knows."""
+    renamed = {"edge": "wall"} | dict.fromkeys({*ROOMS} - {"deadend"}, "room")
+    tags = {renamed.get(tag, tag) for tag in mention.tags} - {"approx", "square"}
+    domain = [renamed.get(tag, tag) for tag in mention.domain]
+    if {*domain} & {*LANDMARKS}:
+        return Formula(BOARD, frozenset(domain))
+    sides = len(tags & {*SIDES})
+    if sides != 1:
+        tags -= {"half", "wall"} if sides or "edge" in mention.tags else {"half"}
+    if sides == 2 and "precise" in tags and len(mention.parts) == 1:
+        tags = tags - {"precise"} | {"corner"}
+    return Formula("_".join(domain) or BOARD, frozenset(tags))
+
+
+def _suits(description: Formula, phrase: Formula) -> bool:
+    """Whether a description brings in no landmark or domain that a phrase did not name."""
+    domain = description.domain in (BOARD, phrase.domain) or description.domain.endswith("wall")
+    sided = description.tags & {*SIDES, "middle"} or description.tags <= phrase.tags
+    return bool(domain and sided and description.tags & {*LANDMARKS} <= phrase.tags)

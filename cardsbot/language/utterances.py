@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cardsbot.base.errors import InputError
-from cardsbot.language.cards import CARDS, SUITS
+from cardsbot.language.cards import CARDS, RANKS, SUITS
 from cardsbot.language.places import Places
 
 _SENTENCES = {
@@ -36,6 +36,8 @@ _WITHOUT_CARDS = {**_SENTENCES, "have": "I have nothing", "ask_hand": "what do y
 
 ACTS = tuple(_SENTENCES)
 """The dialogue acts of every task."""
+PLACED_ACTS = ("card_at", "self_at", "card_not_at", "i_search", "you_search", "ask_if")
+"""The acts that name a place."""
 CARD_ACTS = ("suit", "run", "have", "need", "lack", "ask_hand")
 """The further acts of a task that is played with a whole deck."""
 
@@ -67,7 +69,7 @@ def speak(utterance: Utterance, places: Places) -> str:
     """
     act, place, cards = utterance
     sentence = (_WITH_CARDS if cards else _WITHOUT_CARDS).get(act)
-    if sentence is None or (place is None) == ("{place}" in sentence or "{area}" in sentence):
+    if sentence is None or (place is None) == (act in PLACED_ACTS):
         raise InputError(f"{utterance} cannot be said; check its act, its place and its cards")
     words = {}
     if place is not None:
@@ -77,5 +79,7 @@ def speak(utterance: Utterance, places: Places) -> str:
     if cards:
         *others, last = names = [CARDS[card] for card in cards]
         listed = f"{', '.join(others)} and {last}" if others else last
+        if len(cards) == len(RANKS):
+            listed = f"any {SUITS[cards[0] // 13]}"
         words |= {"cards": listed, "suit": SUITS[cards[0] // 13], "first": names[0], "last": last}
     return sentence.format_map(words)
