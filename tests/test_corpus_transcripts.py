@@ -133,6 +133,7 @@ def test_a_game_that_stops_between_rows_is_not_closed(write, tmp_path):
     write("cards_1.csv", GAME)
     write("cards_2.csv", GAME.partition("Player 1,50")[0])
     assert read_corpus(tmp_path).games.closed.tolist() == [True, False]
+    assert read_corpus(tmp_path).statistics()["not_closed"] == 1
 
 
 def test_a_game_of_ever_more_cards_is_refused(write):

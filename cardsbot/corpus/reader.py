@@ -151,6 +151,7 @@ class Corpus:
         actions = Counter(chain.from_iterable(each.columns.actions for each in self.transcripts))
         return {
             "games": len(games),
+            "not_closed": sum(not game["closed"] for game in games),
             "players": sum(1 for name in players if name and name.upper() not in _NO_PLAYER),
             **{name: sum(game[name] for game in games) for name in ("events", *_COUNTED)},
             "words": words.total(),

@@ -26,6 +26,7 @@ def statistics_report(totals: Mapping[str, Any]) -> str:
     return "\n".join(
         [
             f"Games: {games:,}, and {len(totals['damaged']):,} damaged",
+            f"Stopped early or cut short: {totals['not_closed']:,}",
             f"Boards: {listed(totals['boards'])}",
             f"Players: {totals['players']:,}",
             f"Distinct words: {totals['distinct_words']:,}",
