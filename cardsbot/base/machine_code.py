@@ -47,7 +47,8 @@ def _classes(kinds: Any) -> Iterator[Any]:
         if isinstance(kind, types.Dispatcher):
             yield kind.dispatcher
         if (module := type(kind).__module__).partition(".")[0] != "numba":
-            members = vars(sys.modules[module]).values()  # An extension type, with its lowering.
+            # An extension type brings its module's code, which says how it is lowered.
+            members = filter(callable, vars(sys.modules[module]).values())
             yield from (each for each in members if getattr(each, "__module__", None) == module)
         if isinstance(kind, types.BaseTuple):
             yield from _classes(kind)
