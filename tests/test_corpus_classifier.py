@@ -1,13 +1,14 @@
 import itertools
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from cardsbot.base.errors import InputError
 from cardsbot.corpus import cross_validate, load_parser, read_phrases, train_classifier
-from cardsbot.corpus.training import score
+from cardsbot.corpus.classifier import score
 from cardsbot.language.formulas import read_formula
 
 pytest.importorskip("sklearn")
@@ -97,3 +98,16 @@ def test_a_damaged_file_is_refused(trained, tmp_path, change, fault):
     path.write_text(json.dumps(json.loads(path.read_text()) | change))
     with pytest.raises(InputError, match=fault):
         load_parser(path)
+
+
+def test_a_classifier_that_the_first_release_wrote_opens_whole():
+    read = load_parser(Path(__file__).parent / "data" / "corpus_1" / "classifier.json")
+    assert (read.tags, read.weights.shape) == (("left", "right"), (7, 3))
+    assert [read.predict(text).name for text in ("far left", "on the right")] == ["left", "right"]
+
+
+def test_training_finds_the_phrases_beside_transcripts_and_names_its_columns(cli, write):
+    write("cards_0000001.csv", "Server,0,CREATE_ENVIRONMENT,[map]")
+    write("wccfl30-location-phrases.csv", TABLE.replace("Text", "Said"))
+    status, output, _ = cli("corpus", "train", ".", "--folds=2", "--column=text=said")
+    assert (status, "used the columns Said as text, Semantics, Domain." in output) == (0, True)

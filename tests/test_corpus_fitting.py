@@ -11,7 +11,8 @@ import cardsbot
 from cardsbot.agents.match import play
 from cardsbot.base.errors import InputError
 from cardsbot.corpus import export_games, fit_meanings, parse, sentence, smooth
-from cardsbot.corpus.smoothing import folds_of, held_out
+from cardsbot.corpus.fitting import held_out
+from cardsbot.corpus.phrases import folds_of
 from cardsbot.corpus.transcript_file import environment
 from cardsbot.game import load_board, load_meanings, parse_board
 
@@ -105,17 +106,48 @@ def test_the_one_reading_of_x_and_y_that_fits_is_taken(write, row, origin):
     assert raw(write("a.csv", moved), "top", "left") == raw(write("b.csv", table()), "top", "left")
 
 
-def test_several_readings_or_none_are_refused_with_the_options_that_settle_it(write):
+def test_x_is_the_row_from_0_unless_another_reading_fits_better(write):
     several = write("a.csv", table([("", "top", 1, 1), ("", "left", 2, 1)]))
-    with pytest.raises(InputError, match="add --row x --origin 0 or --row y --origin 0"):
-        raw(several, "top", "left")
+    assert raw(several, "top", "left")["left"] == [0, 0, 0, 0, 1, 0]
     assert raw(several, "top", "left", row="Y")["left"] == [0, 1, 0, 0, 0, 0]
-    none = write("b.csv", table([*PHRASES, ("", "top", 2, 2), ("", "top", -2, 1)]))
-    with pytest.raises(InputError, match=r"--row x --origin 0 misplaces 2, .* at line 8"):
-        raw(none, "top", "left")
-    fit = fit_meanings(none, min_tokens=1, row="x", origin=0)
-    assert fit.phrases == 6
+    strays = [*PHRASES, ("", "top", 2, 2), ("", "top", -2, 1)]
+    fit = fit_meanings(write("b.csv", table(strays)), min_tokens=1)
+    assert (fit.phrases, fit.notes[0].endswith("X is the row, counting from 0")) == (6, True)
     assert "left out 2 said on no open square" in fit.notes[1]
+    swapped = write("c.csv", table(strays, place=lambda row, col: (col, row)))
+    with pytest.raises(InputError, match="readings: --row y --origin 0 misplaces 2, "):
+        raw(swapped, "top", "left")
+    assert fit_meanings(swapped, min_tokens=1, row="y").phrases == 6
+
+
+def test_a_column_that_may_be_a_count_is_asked_about_and_the_columns_used_are_named(write):
+    path = write("a.csv", "Said,Semantics,X,Y,Freq,Id\na,top,1,1,3,7\nb,left,2,1,2,8\n")
+    with pytest.raises(InputError, match=r"line 1 lacks text\); name a column"):
+        fit_meanings(path, min_tokens=1)
+    with pytest.raises(InputError, match="line 1: is the column 'Freq' the count"):
+        fit_meanings(path, min_tokens=1, columns={"text": "said"})
+    counted, plain = (
+        fit_meanings(path, min_tokens=1, columns={"text": "said", "count": count})
+        for count in ("freq", "")
+    )
+    assert ([each.tokens for each in counted.estimates], plain.phrases) == ([3, 2], 2)
+    assert "Said as text, Semantics, X, Y, Freq as count, and not Id;" in counted.notes[0]
+
+
+def test_a_mistyped_tag_is_refused_unless_it_is_named(write):
+    path = write("a.csv", table([*PHRASES, ("", "top;lfet", 1, 1)]))
+    with pytest.raises(InputError, match="line 8: the tag 'lfet' looks like a slip for 'left'"):
+        raw(path, "top", "left")
+    assert sum(raw(path, "top", "left", tags=["Lfet"])["left"]) == 2
+    assert sum(raw(path, "top", "lfet")["lfet"]) == 1
+
+
+def test_transcripts_and_phrases_may_share_a_folder(write, tmp_path):
+    export_games([game_rows(SMALL, [("i'm in the top left", (1, 1))])], tmp_path)
+    write("wccfl30-location-phrases.csv", table())
+    spoken = fit_meanings(tmp_path, min_tokens=1)
+    assert (spoken.phrases, spoken.notes[0].startswith("used the transcripts")) == (1, True)
+    assert fit_meanings(tmp_path, min_tokens=1, row="x").phrases == 6
 
 
 def test_held_out_tokens_are_scored_by_the_other_folds_alone():
@@ -188,6 +220,12 @@ def test_bots_speak_of_a_fitted_hallway_when_the_card_is_there(write):
         ("", table().replace("X", "Z"), "no header"),
         ("", "words,tags", "a line must name, once each, text, semantics, x, y"),
         ("", table([]), "no phrases"),
+        ("", table().replace("Domain", "Domian"), "is the column 'Domian' the domain?"),
+        ("", table().replace("Map", "Board"), "is the column 'Board' the map?"),
+        ("", table().replace("BOARD", "BORAD", 1), "line 2: the tag 'borad'"),
+        ("--column x", table(), "needs a role and a heading"),
+        ("--column x=y", table(), "cannot have two roles"),
+        ("--column count=n", table(), "line 1 lacks n"),
     ],
 )
 def test_bad_input_gets_one_line(cli, write, options, text, fault):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from cardsbot.base.errors import InputError
 from cardsbot.base.files import check_new
 from cardsbot.base.progress import progress_bar
 from cardsbot.cli.parse import parse
@@ -22,6 +23,18 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Force = Annotated[bool, Option("--force", help="Let --out replace what is there.")]
 Seed = Annotated[int, Option(metavar="S", help="Fixes the folds.")]
 Source = Annotated[Path, Argument(metavar="SOURCE", help="A folder, a zip file or a CSV file.")]
+Columns = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ROLE=HEADING",
+        help="Your heading for annotated phrases' text, semantics, domain, x, y, map or count. "
+        "Repeat it for more.",
+    ),
+]
+Tags = Annotated[
+    list[str] | None,
+    Option(metavar="NAME", help="A tag that is meant as written, though it looks like a slip."),
+]
 Parser = Annotated[
     Path | None, Option(metavar="FILE", help="Read English with a classifier from `corpus train`.")
 ]
@@ -105,6 +118,8 @@ def fit(
     origin: Annotated[
         int | None, Option(metavar="0|1", help="Where annotated phrases' X and Y count from.")
     ] = None,
+    column: Columns = None,
+    tag: Tags = None,
     parser: Parser = None,
     seed: Seed = 0,
     force: Force = False,
@@ -128,6 +143,8 @@ def fit(
             origin=origin,
             parser=load_parser(parser).describe if parser else None,
             seed=seed,
+            columns=_headings(column),
+            tags=tag or (),
         )
     if out:
         fitted.save(out)
@@ -143,21 +160,25 @@ def train(
     ] = None,
     folds: Annotated[int, Option(metavar="K", help="The folds of cross-validation.")] = 10,
     penalty: Annotated[float, Option(metavar="L2", help="The penalty on squared weights.")] = 0.1,
+    column: Columns = None,
+    tag: Tags = None,
     seed: Seed = 0,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Train and cross-validate NAACL 2013's semantics classifier on annotated phrases."""
-    from cardsbot.corpus import read_phrases, reports, training
+    from cardsbot.corpus import classifier, reports
+    from cardsbot.corpus.phrases import read_unplaced
 
     if out:
         check_new(out, force, source)
-    phrases = read_phrases(source)
+    phrases, note = read_unplaced(source, _headings(column), tag or ())
     with progress_bar("Cross-validating", announce=False) as progress:
-        scores = training.cross_validate(phrases, folds, penalty, seed, progress)
+        scores = classifier.cross_validate(phrases, folds, penalty, seed, progress)
     if out:
-        training.train_classifier(phrases, penalty).save(out)
-    result = {"phrases": len(phrases), "folds": folds, **scores._asdict(), "paper": training.PAPER}
+        classifier.train_classifier(phrases, penalty).save(out)
+    result = {"phrases": len(phrases), "folds": folds, **scores._asdict()}
+    result |= {"paper": classifier.PAPER, "notes": [note]}
     print(json.dumps(result, indent=2) if as_json else reports.scores_report(result))
 
 
@@ -196,3 +217,11 @@ def export(
     with progress_bar("Exporting games", announce=False):
         count = export_games(map(rows, stored), out)
     print(f"Games written to {out / 'transcripts'}: {count:,}")
+
+
+def _headings(options: list[str] | None) -> dict[str, str]:
+    pairs = [option.partition("=") for option in options or ()]
+    for role, equals, _ in pairs:
+        if not equals:
+            raise InputError(f"--column {role} needs a role and a heading, as in text=Utterance")
+    return {role: heading for role, _, heading in pairs}

@@ -6,12 +6,15 @@ from cardsbot.base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from cardsbot.corpus.classifier import Classifier as Classifier
+    from cardsbot.corpus.classifier import cross_validate as cross_validate
     from cardsbot.corpus.classifier import load_parser as load_parser
+    from cardsbot.corpus.classifier import train_classifier as train_classifier
     from cardsbot.corpus.export import export_games as export_games
     from cardsbot.corpus.export import transcript_rows as transcript_rows
     from cardsbot.corpus.fetching import fetch as fetch
     from cardsbot.corpus.fitting import Fit as Fit
     from cardsbot.corpus.fitting import fit_meanings as fit_meanings
+    from cardsbot.corpus.fitting import smooth as smooth
     from cardsbot.corpus.messages import Reading as Reading
     from cardsbot.corpus.messages import parse as parse
     from cardsbot.corpus.messages import place_phrase as place_phrase
@@ -20,9 +23,6 @@ if TYPE_CHECKING:
     from cardsbot.corpus.phrases import read_phrases as read_phrases
     from cardsbot.corpus.reader import Corpus as Corpus
     from cardsbot.corpus.reader import read_corpus as read_corpus
-    from cardsbot.corpus.smoothing import smooth as smooth
-    from cardsbot.corpus.training import cross_validate as cross_validate
-    from cardsbot.corpus.training import train_classifier as train_classifier
     from cardsbot.corpus.transcript import Event as Event
     from cardsbot.corpus.transcript import Transcript as Transcript
     from cardsbot.corpus.transcript_file import read_transcript as read_transcript
@@ -36,8 +36,8 @@ _MODULES = {
     **dict.fromkeys(("Reading", "parse", "place_phrase", "sentence"), "messages"),
     **dict.fromkeys(("Phrase", "read_phrases"), "phrases"),
     **dict.fromkeys(("Corpus", "read_corpus"), "reader"),
-    "smooth": "smoothing",
-    **dict.fromkeys(("cross_validate", "train_classifier"), "training"),
+    "smooth": "fitting",
+    **dict.fromkeys(("cross_validate", "train_classifier"), "classifier"),
     **dict.fromkeys(("Event", "Transcript"), "transcript"),
     **dict.fromkeys(("read_transcript", "write_transcript"), "transcript_file"),
 }

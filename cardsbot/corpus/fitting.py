@@ -1,9 +1,18 @@
-"""Estimating meanings, Pr(square | formula), as Potts (2012) does: count, smooth, normalise."""
+"""Estimating meanings, Pr(square | formula), as Potts (2012) does: count, smooth, normalise.
+
+C(n) starts as the number of a formula's tokens at square n. A round of smoothing replaces it by
+
+    (2 C(n) + the sum of C(m) over the open neighbours m of n) / (2 + the number of those).
+
+The paper's Definition 4 prints another divisor, which diverges; this one gives its Table 5. A fit
+is scored by the mean log2 probability of held-out tokens, in five-fold cross-validation.
+"""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,16 +21,19 @@ from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import FilePath
 from cardsbot.corpus import phrases as reading
 from cardsbot.corpus.english import Description, assertions
-from cardsbot.corpus.phrases import Phrase, square_number
+from cardsbot.corpus.phrases import Phrase, folds_of, square_number
 from cardsbot.corpus.reader import corpus_of, name_boards
 from cardsbot.corpus.reports import listed
-from cardsbot.corpus.smoothing import FOLDS, MAX_ROUNDS, folds_of, held_out, smooth
-from cardsbot.corpus.sources import entries
+from cardsbot.corpus.sources import entries, named_as_transcripts
 from cardsbot.game.board import Board, load_board
 from cardsbot.game.meanings import VOCABULARIES
 from cardsbot.game.meanings_file import MAX_MEANINGS, write_meanings
 from cardsbot.language.formulas import MODIFIERS, TAGS, Formula, read_formula
 
+MAX_ROUNDS = 1_000
+FOLDS = 5
+FLOOR = 0.01
+"""The even share mixed in when scoring, since a square far from every token has probability 0."""
 _ROUNDS_TRIED = 40
 
 
@@ -61,7 +73,7 @@ class Fit:
     notes: list[str]
 
     def save(self, path: FilePath) -> None:
-        """Write the file that `--meanings FILE` takes."""
+        """Write the file that `--meanings FILE` takes, or raise `InputError`."""
         write_meanings(path, self.meanings, self.board)
 
     def summary(self) -> dict[str, Any]:
@@ -94,6 +106,8 @@ def fit_meanings(
     origin: int | None = None,
     parser: Callable[[str], Description] | None = None,
     seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    tags: Collection[str] = (),
 ) -> Fit:
     """Estimate meanings from annotated phrases, or from transcripts through the phrase parser.
 
@@ -106,10 +120,19 @@ def fit_meanings(
         min_tokens: A formula with fewer is left out.
         board: The board to fit; by default the one with the most phrases.
         about: Of transcripts' phrases, count "any", or only those about "self" or the "card".
-        row: Which of annotated phrases' "x" and "y" is the row, if they do not show it.
-        origin: Whether they count from 0 or 1, if they do not show it.
+        row: Which of annotated phrases' "x" and "y" is the row; usually "x".
+        origin: Whether they count from 0 or 1; usually 0.
         parser: Reads transcripts' chat in place of the rules; see `Classifier.describe`.
         seed: Fixes the folds.
+        columns: Annotated phrases' own headings; see `read_phrases`.
+        tags: Tags of theirs that are meant as written, though they look like slips of others.
+
+    Returns:
+        The meanings, with their figures and notes on how the source was read.
+
+    Raises:
+        InputError: If the source cannot be read, an option does not apply to it, or fewer than two
+            formulas have enough tokens.
     """
     if rounds != "auto":
         rounds = whole_number("the number of rounds, unless auto,", rounds, 0, MAX_ROUNDS)
@@ -123,16 +146,21 @@ def fit_meanings(
     ]
     maze = None if board is None else load_board(board)
     with entries(source) as found:
-        if entry := reading.phrase_file(found):
+        entry = reading.phrase_file(found)
+        for_a_table = row is not None or origin is not None or bool(columns or tags)
+        if entry and (for_a_table or len(found) == 1 or not named_as_transcripts(found)):
             if parser or about != "any":
                 raise InputError(
                     f"{source}: is annotated; --parser and --about are for transcripts"
                 )
-            phrases, note = reading.placed_phrases(entry, maze, row, origin)
+            meant = [*tags, *(tag for each in asked for tag in (each.domain, *each.tags))]
+            phrases, note = reading.placed_phrases(entry, maze, row, origin, columns or {}, meant)
             notes = [note]
         else:
-            if row is not None or origin is not None:
-                raise InputError(f"{source}: has no X and Y; leave out --row and --origin")
+            if for_a_table:
+                raise InputError(
+                    f"{source}: has no X and Y; leave out --row, --origin, --column and --tag"
+                )
             own = frozenset(tag for each in asked for tag in each.tags) - {*TAGS}
             corpus = corpus_of(found)
 
@@ -142,6 +170,8 @@ def fit_meanings(
             phrases = reading.spoken_phrases(corpus, read, about)
             phrases = [p._replace(formula=_as_asked(p.formula, asked)) for p in phrases]
             notes = [f"left out {fault}" for fault in corpus.damaged]
+            if entry:
+                notes.append(f"used the transcripts; for the annotated phrases, give {entry.name}")
     maze, phrases = _on_one_board(str(source), phrases, maze, notes)
     attested = _attested(phrases, exact, min_tokens)
     if "all" in map(str.lower, names):
@@ -171,6 +201,52 @@ def fit_meanings(
         for m, p, score in zip(kept, fitted, scores[used], strict=True)
     ]
     return Fit(maze, meanings, estimates, left_out, others, len(phrases), used, best, notes)
+
+
+def _rounds(counts: np.ndarray, board: Board) -> Iterator[np.ndarray]:
+    """Yield `counts[..., n]` after no rounds, one round, and so on."""
+    beside = board.steps != np.arange(board.n_squares)[:, None]
+    values = np.asarray(counts, float)
+    while True:
+        yield values
+        values = (2 * values + (values[..., board.steps] * beside).sum(-1)) / (2 + beside.sum(-1))
+
+
+def smooth(counts: np.ndarray, board: Board, rounds: int = 10) -> np.ndarray:
+    """Smooth counts over a board.
+
+    Args:
+        counts: Of shape (..., squares).
+        board: The board. Nothing passes through a wall, visible or not.
+        rounds: The number of rounds, up to 1,000.
+
+    Returns:
+        An array of the same shape, not normalised.
+
+    Raises:
+        InputError: If `rounds` is out of range.
+    """
+    rounds = whole_number("the number of rounds", rounds, 0, MAX_ROUNDS)
+    return next(islice(_rounds(counts, board), rounds, None))
+
+
+def held_out(counts: np.ndarray, board: Board, rounds: int) -> np.ndarray:
+    """Score each fold's tokens by a fit to the other folds.
+
+    Args:
+        counts: Of shape (folds, formulas, squares).
+        board: The board.
+        rounds: The most rounds of smoothing to try.
+
+    Returns:
+        The mean log2 probability of a token, of shape (rounds + 1, formulas).
+    """
+    scores, even = [], 1 / board.n_squares
+    for values in islice(_rounds(counts.sum(axis=0) - counts, board), rounds + 1):
+        totals = values.sum(axis=-1, keepdims=True)
+        fitted = np.divide(values, totals, out=np.full_like(values, even), where=totals > 0)
+        scores.append((counts * np.log2((1 - FLOOR) * fitted + FLOOR * even)).sum(axis=(0, 2)))
+    return np.array(scores) / counts.sum(axis=(0, 2))
 
 
 def _as_asked(said: Formula, asked: list[Formula]) -> Formula:
@@ -235,8 +311,8 @@ def _count(
 
 
 def _too_few(least: int, left_out: dict[str, int], others: dict[str, int]) -> str:
-    few = f"; too few for {listed(left_out)}" * bool(left_out)
-    more = f"; enough for {listed(others, 12)}" * bool(others)
+    few = f"; too few for {listed(left_out)}" if left_out else ""
+    more = f"; enough for {listed(others, 12)}" if others else ""
     return (
         f"a vocabulary needs two formulas with {least:,} tokens or more{few}{more}; "
         "change --formula or --min-tokens"

@@ -64,7 +64,8 @@ def scores_report(result: Mapping[str, Any]) -> str:
     paper = {name: f"{figure:.3f}" for name, figure in result["paper"].items()}
     rows = [(shown, f"{result[name]:.3f}", paper.get(name, "-")) for name, shown in names.items()]
     title = f"{result['phrases']:,} phrases, cross-validated in {result['folds']} folds\n"
-    return "\n".join([title, aligned([("", "yours", "NAACL 2013, on its own phrases"), *rows])])
+    table = aligned([("", "yours", "NAACL 2013, on its own phrases"), *rows])
+    return "\n".join([title, table, *(f"\nNote: {note}." for note in result["notes"])])
 
 
 def write_tables(corpus: Corpus, folder: Path, force: bool = False) -> None:
