@@ -4,7 +4,8 @@ It sends a text when its messages' values (`message_value`) add up to more than 
 text takes. These things are by rule instead:
 
 - It answers every question, and accepts every proposal, on its next turn.
-- It does not speak unasked on two turns running while it searches, nor ask while it awaits a reply.
+- It does not speak unasked on two turns running while it searches, nor ask while it awaits a reply,
+  nor ask what its partner's words have settled.
 - Seat 0 may propose a division on the first turn, and seat 1 from the second.
 - It says only what is true by geometry, and names a square only after its partner has.
 - Its first description of the card is the RSA speaker's, and follows "Found it!".
@@ -73,7 +74,7 @@ class ConversationAgent:
         self._listener = ListenerModel(self._tables, place)
         self._navigator.begin(place)
         self._card = self._action = -1
-        self._announced = self._alone = self._agreed = False
+        self._announced = self._alone = False
         self._share: np.ndarray | None = None
         self._share_name = ""
         self._awaited: Utterance | None = None
@@ -101,10 +102,9 @@ class ConversationAgent:
         if self._awaited and self._turn - self._awaited_at == self._params.reply_turns:
             self._note_silence(self._awaited)
         partner.advance(silent=not text)
-        if text or self._turn >= self._review_at:
-            if utterances := self._deliberate(replies):
-                self._action, self._spoke_at = -1, self._turn
-                return compose(utterances, game.places, refining=bool(partner.claims))
+        if (text or self._turn >= self._review_at) and (utterances := self._deliberate(replies)):
+            self._action, self._spoke_at = -1, self._turn
+            return compose(utterances, game.places, refining=bool(partner.claims))
         self._action = 0 if place == self._card else self._navigator.step(place)
         return self._action
 
@@ -150,7 +150,8 @@ class ConversationAgent:
             partner.hear_answer(about, act == "yes")
         elif act in ("yes", "no") and question in _PLANS:
             partner.hear_consent(act == "yes")
-            self._agreed = act == "yes"
+        elif act == "yes":  # "Got it" may agree, or tell of the card.
+            partner.hear_unread()
         self._awaited = None
 
     def _hear_plans(self, utterances: tuple[Utterance, ...]) -> list[Utterance]:
@@ -168,7 +169,7 @@ class ConversationAgent:
         if not known:
             self._divide(mine, theirs, own)
         self._partner.hear_consent(True)
-        self._awaited, self._agreed = None, True
+        self._awaited = None
         if agrees or answered:
             return []
         replies = [Utterance("yes")] + ([] if own is None else [Utterance("i_search", own)])
@@ -251,7 +252,7 @@ class ConversationAgent:
 
     def _offers(self) -> list[Utterance]:
         """While searching: the best report, and the best question or proposal, if of any value."""
-        situation, known = self._situation(), self._tables.descriptions
+        situation = self._situation()
         reports, requests = [], []
         if not self._partner.told:
             areas = self._tables.reportable(situation.unsearched, self._listener.reported)
@@ -259,13 +260,21 @@ class ConversationAgent:
         if self._awaited is None or self._turn - self._awaited_at >= self._params.reply_turns:
             requests = self._weigh(situation, "ask_card", _NO_PLACE)
             if self._partner.told:
-                settled = self._asked_if.union(self._partner.claims)
-                areas = np.array([area for area in known.areas if area not in settled], int)
-                requests += self._weigh(situation, "ask_if", areas)
+                requests += self._weigh(situation, "ask_if", self._open_questions())
             elif self._share is None and self._turn >= self._seat:
                 requests += self._weigh(situation, "i_search", self._tables.halves)
         best = sorted(requests, key=self._values.__getitem__)[-1:]
         return [offer for offer in (*reports, *best) if self._values[offer] > 0]
+
+    def _open_questions(self) -> np.ndarray:
+        """The areas that it has not asked about, and that the partner's words do not settle."""
+        known, unsearched = self._tables.descriptions, self._navigator.unsearched
+        possible = self._partner.granted & unsearched
+        if self._partner.granted.any() and not possible.any():  # The partner was wrong.
+            possible = unsearched
+        inside = np.count_nonzero(known.truths[known.areas] & possible, axis=1)
+        divides = known.areas[(inside > 0) & (inside < possible.sum())]
+        return np.array([area for area in divides.tolist() if area not in self._asked_if], int)
 
     def _description(self, *, asked: bool) -> list[Utterance]:
         """At the card: the description that is worth the most, if any is worth saying."""

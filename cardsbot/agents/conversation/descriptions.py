@@ -20,6 +20,7 @@ import numpy as np
 
 from cardsbot.agents.conversation.params import ConversationParams
 from cardsbot.game import Game
+from cardsbot.language.formulas import BOARD
 from cardsbot.rsa import core
 
 _AXES = (("top", "bottom"), ("left", "right"))
@@ -39,6 +40,8 @@ class Descriptions(NamedTuple):
         covers: `[d, p]` is the probability that a stranger agrees that d covers p.
         plain_turns: `[d, p]` is the expected search for a card at p by a reader of plain words.
         has_sides: `[d]` is whether d has any plain words.
+        follows: `[e, d]` is whether d reads as a refinement of e, and not as a correction: it has
+            no plain words that e lacks, or else it narrows one area by another.
         areas: The descriptions that have nothing but plain words, for a side, corner or the middle.
         composed: `[d]` is whether d names a landmark, or narrows one area by another.
         series: `[p, k]` is the RSA speaker's kth description of p, or -1 after its last.
@@ -50,6 +53,7 @@ class Descriptions(NamedTuple):
     covers: np.ndarray
     plain_turns: np.ndarray
     has_sides: np.ndarray
+    follows: np.ndarray
     areas: np.ndarray
     composed: np.ndarray
     series: np.ndarray
@@ -103,17 +107,22 @@ def describe_board(game: Game, params: ConversationParams) -> Descriptions:
     areas = [d for d, phrase in enumerate(phrases) if _is_area(phrase) and truths[d].any()]
     exact[areas] /= 2
     words = np.array([len(phrase) for phrase in phrases])
-    return Descriptions(
+    narrows = np.array([bool(each and each.domain != BOARD) for each in places.formulas])
+    within = np.array([[set(later) <= set(first) for later in kinds] for first in kinds])
+    known = Descriptions(
         truths=truths,
         literal=literal,
         claims=game.n_places * (exact * literal + (1 - exact) * plain),
         covers=exact * truths + (1 - exact) * bounded,
         plain_turns=plain_turns,
         has_sides=has_sides,
+        follows=within[kind_of][:, kind_of] | narrows,
         areas=np.array(areas, int),
         composed=np.array([not _SIMPLE.issuperset(phrase[2:]) for phrase in phrases]),
-        series=_plan_series(game, truths, plain_turns, has_sides, words, params),
+        series=np.full((game.n_places, params.most_descriptions + 1), -1),
     )
+    _plan_series(game, known, words, params)
+    return known
 
 
 def _is_area(phrase: list[str]) -> bool:
@@ -148,20 +157,16 @@ def _readings(game: Game, sides: tuple[str, ...], params: ConversationParams) ->
 
 
 def _plan_series(
-    game: Game,
-    truths: np.ndarray,
-    plain_turns: np.ndarray,
-    has_sides: np.ndarray,
-    words: np.ndarray,
-    params: ConversationParams,
-) -> np.ndarray:
-    series = np.full((game.n_places, params.most_descriptions + 1), -1)
+    game: Game, known: Descriptions, words: np.ndarray, params: ConversationParams
+) -> None:
+    """Fill in `known.series`, given the number of words in each description."""
+    truths, plain_turns, series = known.truths, known.plain_turns, known.series
     lost = np.where(truths, plain_turns, np.inf)
     best = lost.min(axis=0, initial=np.finfo(float).max)
     first_costs = np.where(
         lost <= best + params.plain_slack, params.word_cost * words[:, None], np.inf
     )
-    later_costs = params.confusion_cost * has_sides[:, None] * (plain_turns - best).clip(0)
+    later_costs = params.confusion_cost * known.has_sides[:, None] * (plain_turns - best).clip(0)
     parts = (game.parts == part for part in np.unique(game.parts))
     contexts = [(0, np.flatnonzero(part), part) for part in parts]
     while contexts:
@@ -169,7 +174,8 @@ def _plan_series(
         if length == params.most_descriptions or len(context) < (2 if length else 1):
             continue
         # A later description must rule something out for a literal listener too.
-        adds = (consistent & ~truths).any(axis=1) | (length == 0)
+        adds = (consistent & ~truths).any(axis=1) & known.follows[series[context[0], 0]]
+        adds |= length == 0
         lexicon = truths[:, context] & adds[:, None]
         listener = core.listen(core.log(lexicon).T)
         costs = (later_costs if length else first_costs)[:, context]
@@ -181,4 +187,3 @@ def _plan_series(
         contexts += [
             (length + 1, context[said == d], consistent & truths[d]) for d in set(said) - {-1}
         ]
-    return series

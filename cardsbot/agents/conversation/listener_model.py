@@ -75,10 +75,12 @@ class ListenerModel:
         return belief / (belief.sum() or 1)
 
     def news(self, card: int) -> np.ndarray:
-        """The worded descriptions that are true of the card and would rule out some other place."""
-        truths = self._tables.descriptions.truths
-        true = np.flatnonzero(truths[:, card])
-        return true[(self._consistent & ~truths[true]).any(axis=1)]
+        """The true descriptions that refine the first one said, and rule out some other place."""
+        known = self._tables.descriptions
+        if self.said[0] >= len(known.truths):
+            return np.empty(0, int)
+        true = np.flatnonzero(known.truths[:, card] & known.follows[self.said[0]])
+        return true[(self._consistent & ~known.truths[true]).any(axis=1)]
 
     def turns(self, card: int, kin: float) -> float:
         """The turns that the partner should lose in its search for the card, as things stand."""

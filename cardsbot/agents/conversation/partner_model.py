@@ -69,6 +69,7 @@ class PartnerModel:
         need: `[p]` is the worth of searching p oneself, if the partner keeps to the plan.
         told: Whether the partner has said that it has found the card.
         claims: The descriptions that it has given of the card, since its last conflicting one.
+        granted: `[p]` is whether p fits all that it has said of the card since then, by geometry.
         fruitless: How many of its answers about the card added nothing.
     """
 
@@ -83,6 +84,7 @@ class PartnerModel:
         self.need = np.ones(game.n_places)
         self.told, self.fruitless = False, 0
         self.claims: list[int] = []
+        self.granted = self._reachable > 0
         self._silence = (
             1 - np.array(params.tells) * (not game.channel.mute),
             np.ones(len(params.tells)),
@@ -201,11 +203,13 @@ class PartnerModel:
         likelihood[:, KIN, FOUND] = self._read_as_kin(description)
         self._weigh(likelihood)
         self.claims = [description] if conflicts else [*self.claims, description]
+        self.granted = (self.granted | conflicts) & tables.truth(description)
         self._credit *= params.credit if conflicts else 1
 
     def hear_answer(self, description: int, true: bool) -> None:
         """It says that a description is true of the card's place, or that it is not."""
         covers = self._tables.cover(description)
+        self.granted = self.granted & (self._tables.truth(description) == true)
         right = (
             1 - self._tables.params.answer_error - self._tables.game.channel.noise / 2
         ) * self._credit

@@ -140,7 +140,7 @@ class ScriptedPartner:
             self._claim, self._goal = earlier + _CLAIM * np.ceil(outside / 2), -1
 
     def _hear_plan(self, plan: Utterance, agrees: bool) -> None:
-        """Respond to a proposal. One that comes with a "yes" is an acceptance, and gets no reply."""
+        """Respond to a proposal. One that comes with a "yes" is an acceptance: no reply."""
         sides, habit = self._sides(plan.place or 0), self.persona.plans
         if habit == "refuses":
             self._say("refuse")
