@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cardsbot import make_agent, make_game
-from cardsbot.agents import solving
+from cardsbot.agents.pomdp import solving
 from cardsbot.base import cache as user_cache
 from cardsbot.base import machine_code
 from cardsbot.base.fingerprint import fingerprint
@@ -212,9 +212,9 @@ def make(n):
 
 
 def test_a_policy_is_kept_under_the_solver_as_loaded(monkeypatch):
-    usual = fingerprint(solving.solve_bot)
+    usual = fingerprint(solving.solve_listener)
     monkeypatch.setattr(solving.Model, "__init__", lambda self: None)
-    assert fingerprint(solving.solve_bot) != usual
+    assert fingerprint(solving.solve_listener) != usual
 
 
 def test_helpers_may_recurse_print_raise_and_serve_other_compiled_code(load, capsys):
@@ -246,3 +246,29 @@ theirs = numba.njit(lambda n: factorial(n) + second(n))
     assert (module.theirs(3), capsys.readouterr().out) == (12, "done 0\n" * 3)
     with pytest.raises(ValueError, match="negative"):
         module.second(-1)
+
+
+BOT = """
+from typing import NamedTuple
+from cardsbot.agents.compiled import Bot, decide, start
+from cardsbot.base.jit import implements
+class State(NamedTuple):
+    unused: int
+@implements(start, State)
+def _(state, slot, seat, key):
+    pass
+@implements(decide, State)
+def _(state, slot, seen):
+    return ACTION
+class Mine(Bot):
+    def brain(self, game, slots):
+        return State(0)
+"""
+
+
+def test_an_edit_to_a_users_compiled_bot_takes_effect(load):
+    game = make_game(regions=3)
+    for action in (1, 2, 1):
+        bot = load(BOT.replace("ACTION", str(action))).Mine()
+        bot.reset(game)
+        assert bot.act({"place": 0, "card_here": 0, "heard": 0, "turn": 0}) == action

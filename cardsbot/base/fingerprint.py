@@ -113,8 +113,8 @@ class _Walk:
             return type(value), value.__wrapped__, *(repr(each) for each in options)
         if inspect.isdatadescriptor(value) and self._is_library(type(value).__module__):
             return (type(value),)  # A slot, or a named tuple's field.
-        if _package(type(value).__module__) == "numba" and hasattr(value, "key"):
-            return type(value), str(value)  # A Numba type, whose state differs between processes.
+        if type(value).__module__.startswith(("numba.core.types", "llvmlite.ir")):
+            return type(value), str(value)  # These cache things in themselves as they are used.
         if isinstance(value, decimal.Context | logging.Logger):
             return type(value), getattr(value, "prec", None)  # The rest changes with use.
         try:
