@@ -272,3 +272,21 @@ def test_an_edit_to_a_users_compiled_bot_takes_effect(load):
         bot = load(BOT.replace("ACTION", str(action))).Mine()
         bot.reset(game)
         assert bot.act({"place": 0, "card_here": 0, "heard": 0, "turn": 0}) == action
+
+
+def test_a_named_tuple_inside_a_struct_counts_by_its_fields(load):
+    source = """
+from collections import namedtuple
+import numpy as np
+from cardsbot.base.jit import kernel
+from cardsbot.solvers.struct import Struct
+Pair = namedtuple("Pair", "a b")
+class Work(Struct):
+    pair: Pair
+work, read = Work(pair=Pair(np.ones(1), np.zeros(1))), kernel(lambda work: work.pair.a[0])
+"""
+    module = load(source)
+    assert module.read(module.work) == 1
+    assert machine_code.is_current()
+    module.Pair._fields = "b", "a"
+    assert not machine_code.is_current()

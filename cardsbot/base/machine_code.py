@@ -39,19 +39,22 @@ def is_current() -> bool:
     return all(fingerprint(*parts, compiled=True) == was for parts, was in list(_in_use.items()))
 
 
-def _classes(kinds: Any) -> Iterator[Any]:
-    """Yield the classes and functions that some Numba types bring into a kernel."""
-    for kind in kinds:
-        if isinstance(kind, types.BaseNamedTuple):
-            yield kind.instance_class
-        if isinstance(kind, types.Dispatcher):
-            yield kind.dispatcher
-        if (module := type(kind).__module__).partition(".")[0] != "numba":
-            # An extension type brings its module's code, which says how it is lowered.
-            members = filter(callable, vars(sys.modules[module]).values())
-            yield from (each for each in members if getattr(each, "__module__", None) == module)
-        if isinstance(kind, types.BaseTuple):
-            yield from _classes(kind)
+def _classes(kind: Any) -> Iterator[Any]:
+    """Yield the classes and functions that a Numba type, or several, bring into a kernel."""
+    inner: Any = kind if isinstance(kind, tuple | list | types.BaseTuple) else ()
+    if isinstance(kind, dict):
+        inner = kind.values()
+    elif isinstance(kind, types.BaseNamedTuple):
+        yield kind.instance_class
+    elif isinstance(kind, types.Dispatcher):
+        yield kind.dispatcher
+    elif isinstance(kind, types.Type) and not type(kind).__module__.startswith("numba."):
+        # An extension type brings its fields' types, and its module's code, which lowers it.
+        module, inner = type(kind).__module__, vars(kind).values()
+        members = filter(callable, vars(sys.modules[module]).values())
+        yield from (each for each in members if getattr(each, "__module__", None) == module)
+    for each in inner:
+        yield from _classes(each)
 
 
 class MachineCodeCache:
@@ -93,7 +96,7 @@ class MachineCodeCache:
         """Do nothing: Numba calls this before it recompiles, but no entry is ever out of date."""
 
     def _entry(self, arguments: Any, target: Any) -> str:
-        parts = (self._compiled, *_classes(arguments))
+        parts = (self._compiled, *dict.fromkeys(_classes(arguments)))
         code = fingerprint(*parts, compiled=True)
         _in_use.setdefault(parts, code)
         settings = [getattr(numba.config, name, None) for name in _SETTINGS]
