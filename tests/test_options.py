@@ -8,7 +8,7 @@ import pytest
 
 from cardsbot.base.errors import AgentError, InputError
 from cardsbot.base.options import bind_options, read_value, split_options, write_value
-from cardsbot.base.plugins import dumps_by_value, load_object
+from cardsbot.base.plugins import load_object
 
 VALUES = {
     "false": False,
@@ -45,10 +45,9 @@ def test_a_switch_is_not_given_a_word_that_python_takes_as_true():
     assert bind_options(lambda talk="yes": talk, {"talk": "no"}, "mine")() == "no"
 
 
-@pytest.mark.parametrize("dumps", [cloudpickle.dumps, dumps_by_value])
-def test_a_files_class_reaches_a_process_that_lacks_the_file(tmp_path, dumps):
+def test_a_files_class_reaches_a_process_that_lacks_the_file(tmp_path):
     (path := tmp_path / "mine.py").write_text("N = 7\nclass Mine:\n    def n(self): return N\n")
-    sent = dumps(load_object(f"{path}:Mine")())
+    sent = cloudpickle.dumps(load_object(f"{path}:Mine")())
     path.unlink()
     program = "import pickle, sys; print(pickle.load(sys.stdin.buffer).n())"
     assert subprocess.check_output([sys.executable, "-c", program], input=sent).strip() == b"7"

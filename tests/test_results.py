@@ -14,7 +14,7 @@ from cardsbot import InputError, make_game, play, simulate, summarise
 from cardsbot.agents import Match, make_agent
 from cardsbot.game import Record, load_board, parse_board
 from cardsbot.sims import load_game, load_records, load_results, save_records
-from cardsbot.sims.rows import csv_rows
+from cardsbot.sims.tables import csv_rows
 
 ROOT = Path(__file__).parents[1]
 OLD = ROOT / "tests" / "data" / "format_1"

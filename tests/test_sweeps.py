@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 
 from cardsbot import measure_maxims, simulate, summarise
-from cardsbot.agents.names import parts_of, split_agents
+from cardsbot.agents.names import split_agents
+from cardsbot.base.options import split_name
 from cardsbot.game import parse_board
-from cardsbot.sims import load_results, meter
+from cardsbot.sims import load_results, progress
 
 TALKER = """
 class Talker:
@@ -138,7 +139,7 @@ def test_bad_settings_get_one_line(cli, write, text, cause):
     ],
 )
 def test_options_are_told_from_paths(name, options):
-    assert parts_of("@".join([name, *options])) == (name, options)
+    assert split_name("@".join([name, *options])) == (name, options)
 
 
 def test_commas_in_paths_and_values_do_not_split_a_pair(cli, write, tmp_path):
@@ -153,7 +154,7 @@ def test_commas_in_paths_and_values_do_not_split_a_pair(cli, write, tmp_path):
 
 
 def test_a_long_run_reports_its_progress_to_a_log(monkeypatch, capsys):
-    monkeypatch.setattr(meter, "monotonic", iter(range(100)).__next__)
+    monkeypatch.setattr(progress, "monotonic", iter(range(100)).__next__)
     with meter.Meter(1000, 500).showing("Playing") as advance:
         for _ in range(8):
             advance(10)

@@ -4,9 +4,11 @@ import ast
 import functools
 import inspect
 import math
+import os
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from cardsbot.base.errors import InputError
@@ -111,3 +113,17 @@ def bind_options(
             if switch and value.lower() in {*_YES_OR_NO, ""}:
                 raise InputError(f"{name}: {option} must be true or false, not the text {value!r}")
     return functools.partial(factory, **options)
+
+
+def portable(text: str) -> str:
+    """An argument as UTF-8 would have read it. An ASCII locale leaves accents as surrogates."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def local_path(text: str) -> Path:
+    """The path that a text names, even if the locale cannot encode its letters."""
+    try:
+        os.fsencode(text)
+    except UnicodeEncodeError:
+        return Path(os.fsdecode(text.encode("utf-8", "surrogateescape")))
+    return Path(text)

@@ -1,22 +1,29 @@
 """Loading users' agents and tasks from their own files and modules, and pickling them."""
 
 import ast
+import functools
 import importlib
+import io
 import os
+import pickle
+import random
 import sys
 import sysconfig
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator
+from contextlib import ExitStack, suppress
 from importlib.util import resolve_name
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from cardsbot.base import cache
 from cardsbot.base.errors import AgentError, InputError
+from cardsbot.base.options import local_path
 
 _PREFIX = "cardsbot_plugin_"
 
@@ -34,10 +41,16 @@ def load_object(name: str) -> Any:
     """
     source, _, attribute = (part.strip() for part in name.rpartition(":"))
     try:
-        module = _run_file(Path(source)) if source.lower().endswith(".py") else _import(source)
+        is_file = source.lower().endswith(".py")
+        module = _run_file(local_path(source)) if is_file else _import(source)
     except InputError:
         raise
-    except (Exception, SystemExit) as error:
+    except SystemExit as error:
+        raise InputError(
+            f"{source} called exit({error.code!r}) as it was loaded; put what it does as a script "
+            'under `if __name__ == "__main__":`'
+        ) from error
+    except Exception as error:
         raise users_error(f"{source}: loading it", error) from error
     if not hasattr(module, attribute):
         own = [
@@ -58,27 +71,60 @@ def users_error(doing: str, error: BaseException) -> AgentError:
     return AgentError(f"{doing} raised {cause}", "".join(report.format()))
 
 
-def dumps_by_value(value: object) -> bytes:
-    """Pickle with the code and globals of the user's modules, which a reader may be without."""
-    already = cloudpickle.list_registry_pickle_by_value()
-    modules = [
-        module
-        for name, module in list(sys.modules.items())
-        if name not in already and name.partition(".")[0] != "cardsbot" and _is_users(name, module)
-    ]
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(value)
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
+def pack(value: object, imported: Container[str] | None = ()) -> bytes:
+    """Pickle a value for a worker, which may have none of the user's files.
+
+    Args:
+        value: Anything that cloudpickle takes. The code and the globals that it uses from the
+            user's modules go with it.
+        imported: The modules that the worker is to run for itself instead, or None for all.
+            A file that `load_object` ran is then sent as its source.
+    """
+    registered, files = cloudpickle.list_registry_pickle_by_value(), {}
+    with ExitStack() as undo:
+        for name, module in list(sys.modules.items()):
+            by_value = imported is not None and name not in imported
+            if name.startswith(_PREFIX):
+                files[name] = module.__file__, module.__source__
+                if not by_value:
+                    cloudpickle.unregister_pickle_by_value(module)
+                    undo.callback(cloudpickle.register_pickle_by_value, module)
+            elif by_value and name not in registered and _is_users(name, module):
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        _Pickler(content := io.BytesIO()).dump(value)
+    return pickle.dumps((files, content.getvalue()))
+
+
+def unpack(payload: bytes) -> Any:
+    """The value that `pack` was given. A payload passes from a run to its own workers only."""
+    files, content = pickle.loads(payload)
+
+    class Unpickler(pickle.Unpickler):
+        def find_class(self, module: str, name: str) -> Any:
+            if module in files and module not in sys.modules:
+                _run_source(module, *files[module])
+            return super().find_class(module, name)
+
+    return Unpickler(io.BytesIO(content)).load()
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, Path):  # A WindowsPath cannot be made on Linux, nor the reverse.
+            return Path, (value.as_posix(),)
+        # After `from random import choice`, a copy of the global generator would go unseeded.
+        for module in (random, np.random):
+            if value is getattr(module.random, "__self__", module):
+                return attrgetter("random.__self__"), (module,)
+        return super().reducer_override(value)
 
 
 def _is_users(name: str, module: object) -> bool:
     held = vars(module) if type(module) is ModuleType else {}
     file = held.get("__file__") or ""
-    return held.get("__name__") == name and file.endswith(".py") and not is_installed(Path(file))
+    ours = name.partition(".")[0] == "cardsbot"
+    return not ours and held.get("__name__") == name and file.endswith(".py") and _is_own(file)
 
 
 def _run_file(path: Path) -> ModuleType:
@@ -90,20 +136,24 @@ def _run_file(path: Path) -> ModuleType:
     name = _PREFIX + cache.digest(str(path.resolve()), source)
     if name not in sys.modules:
         try:
-            code = compile(source, path, "exec")
+            compile(source, path, "exec")
         except SyntaxError as error:
             raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
         _check_neighbours(path, source)
-        module = sys.modules[name] = ModuleType(name)
-        vars(module).update(__file__=str(path.resolve()), __source__=source)
         _search_last(path.parent)
-        try:
-            exec(code, vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        cloudpickle.register_pickle_by_value(module)
+        _run_source(name, str(path.resolve()), source)
     return sys.modules[name]
+
+
+def _run_source(name: str, file: str, source: bytes) -> None:
+    module = sys.modules[name] = ModuleType(name)
+    vars(module).update(__file__=file, __source__=source)
+    try:
+        exec(compile(source, file, "exec"), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    cloudpickle.register_pickle_by_value(module)
 
 
 def _import(name: str) -> ModuleType:
@@ -148,7 +198,7 @@ def _check_neighbours(path: Path, source: bytes) -> None:
         seen.add(name)
         loaded = getattr(sys.modules.get(name), "__file__", None)
         used = Path(loaded) if loaded else _file_of(name, sys.path) or own
-        if is_installed(used):
+        if not _is_own(used):
             continue
         text = own.read_bytes()
         same = used.is_file() and (
@@ -171,7 +221,9 @@ def _file_of(name: str, folders: Iterable[str | Path]) -> Path | None:
     return None
 
 
-def is_installed(file: Path) -> bool:
-    """Whether a file is Python's or a package's, in this environment or in one that it sees."""
-    in_python = file.resolve().is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())
-    return in_python or not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+@functools.cache
+def _is_own(file: str | Path) -> bool:
+    """Whether a file is neither Python's nor an installed package's."""
+    if not {"site-packages", "dist-packages"}.isdisjoint(Path(file).parts):
+        return False
+    return not Path(file).resolve().is_relative_to(Path(sysconfig.get_path("stdlib")).resolve())

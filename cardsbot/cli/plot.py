@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 app = Typer()
 
-_MEASURES = "moves_all, moves (of won games), success, difference, messages, turns or reward"
+_MEASURES = "moves_all, moves (of won games), success, difference, messages, or another column"
 _RULES = ("task", "board", "meanings", "regions")
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that `simulate --out` wrote.")]
@@ -107,7 +107,7 @@ def sweep(
         list[str] | None,
         Option(
             metavar="NAME",
-            help=f"{_MEASURES}; with --maxims also true, bits or saved. Repeat it for panels.",
+            help=f"{_MEASURES}; with --maxims also true, bits and so on. Repeat it for panels.",
         ),
     ] = None,
     maxims: Maxims = None,
@@ -210,7 +210,7 @@ def _draw(
         options["game"] = _game(options)
     if "pair" in options:
         options["pairs"] = options.pop("pair") or None
-        options["labels"] = dict(map(_label, options.pop("label") or ()))
+        options["labels"] = options.pop("label")
     if "message" in options:
         options["messages"] = options.pop("message") or None
     with warnings.catch_warnings(record=True) as caught, matplotlib.rc_context(_typeface(font)):
@@ -229,13 +229,6 @@ def _game(options: dict[str, Any]) -> "Game":
     from cardsbot.game import make_game
 
     return make_game(**given(**{key: options.pop(key) for key in _RULES}))
-
-
-def _label(text: str) -> tuple[str, str]:
-    old, _, new = (part.strip() for part in text.rpartition("="))
-    if not (old and new):
-        raise InputError(f"write a label as in --label dialog=DialogBot, not {text!r}")
-    return old, new
 
 
 def _typeface(font: str | None) -> dict[Any, Any]:

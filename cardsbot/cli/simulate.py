@@ -1,6 +1,5 @@
 """`cardsbot simulate`."""
 
-import ast
 import csv
 import json
 import sys
@@ -11,25 +10,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from cardsbot.base.errors import InputError
-from cardsbot.cli.game_options import Board, MaxMoves, Meanings, Noise, Regions, Sight, Task
+from cardsbot.base.options import read_value
+from cardsbot.cli.game_options import GameOptions, with_game_options
 
 if TYPE_CHECKING:
     from cardsbot.sims.experiment import Experiment
 
 
+@with_game_options
 def simulate(
     file: Annotated[
         Path | None,
         Argument(metavar="EXPERIMENT.toml", help="A file of these options. Those given here win."),
     ] = None,
-    task: Task = None,
-    board: Board = None,
-    meanings: Meanings = None,
-    regions: Regions = None,
-    sight: Sight = None,
-    max_moves: MaxMoves = None,
+    *,
+    game_options: GameOptions,
     seed: Annotated[
-        int | None, Option(metavar="S", help="Fixes the deals and the agents' lots; usually 0.")
+        int | None, Option(metavar="S", help="Fixes the deals and random choices; usually 0.")
     ] = None,
     pair: Annotated[
         list[str] | None,
@@ -55,18 +52,11 @@ def simulate(
     games: Annotated[
         str | None, Option(metavar="N|all", help="Games a pair, usually 500, or every deal once.")
     ] = None,
-    mute: Annotated[
-        bool | None, Option(help="Messages take the turn, but are never heard.")
-    ] = None,
-    noise: Noise = None,
-    message_cost: Annotated[
-        float | None, Option(metavar="C", help="What each message takes from the reward.")
-    ] = None,
     maxims: Annotated[
         bool | None, Option(help="Measure how true, informative and relevant messages are.")
     ] = None,
     yardsticks: Annotated[
-        bool | None, Option(help="Add two players with one mind, and two who act by lot.")
+        bool | None, Option(help="Add two players with one mind, and other baselines.")
     ] = None,
     jobs: Annotated[
         str | None, Option(metavar="N|all", help="Play in this many processes, or on all cores.")
@@ -79,12 +69,12 @@ def simulate(
         Option(metavar="DIR", help="Write games.csv and run.json here, or finish the run here."),
     ] = None,
     turns: Annotated[
-        bool | None, Option(help="Write turns.csv too, from which games can be replayed.")
+        bool | None, Option(help="Write turns.csv too, for replays; usual in open talk.")
     ] = None,
     force: Annotated[bool | None, Option(help="Let --out replace earlier results.")] = None,
     accept_changes: Annotated[
         bool,
-        Option("--accept-changes", help="Finish a run although an agent's code has changed."),
+        Option("--accept-changes", help="Finish a run although an agent now plays differently."),
     ] = False,
     as_json: Annotated[
         bool | None, Option("--json/--no-json", help="Print JSON in place of the table.")
@@ -94,6 +84,7 @@ def simulate(
     options = dict(locals())
     from cardsbot.sims.experiment import load_experiment
 
+    options.update(options.pop("game_options"))
     options |= {
         "pair": pair or None,
         "tournament": tournament or None,
@@ -108,7 +99,7 @@ def _count(text: str | None) -> int | str | None:
 
 
 def _sweep(given: list[str]) -> dict[str, list[Any]]:
-    from cardsbot.sims.sweeps import sweep_key
+    from cardsbot.sims.setups import sweep_key
 
     sweep = {}
     for text in given:
@@ -118,31 +109,33 @@ def _sweep(given: list[str]) -> dict[str, list[Any]]:
         if (key := sweep_key(written)) in sweep:
             raise InputError(f"{key} is swept twice")
         cells = [cell.strip() for cell in next(csv.reader([values], skipinitialspace=True), [])]
-        sweep[key] = cells if key in ("board", "meanings") else list(map(_value, cells))
+        sweep[key] = cells if key in ("board", "meanings", "task") else _values(cells)
     return sweep
 
 
-def _value(text: str) -> object:
-    try:
-        return ast.literal_eval(text.title() if text.lower() in ("true", "false") else text)
-    except (ValueError, TypeError, SyntaxError):
-        return text
+def _values(cells: list[str]) -> list[object]:
+    """Read each value. One in brackets may have commas in it."""
+    values, text = [], ""
+    for cell in cells:
+        text = f"{text},{cell}" if text else cell
+        if not (text.startswith(tuple("([{'")) and read_value(text) == text):
+            values.append(read_value(text))
+            text = ""
+    if text:
+        raise InputError(f"cannot read the swept value {text}; close its bracket or quote")
+    return values
 
 
 def _run(experiment: "Experiment") -> None:
-    from cardsbot.sims.running import run
-    from cardsbot.sims.yardsticks import check_yardsticks, yardsticks_of
+    from cardsbot.sims.baselines import baselines_of
+    from cardsbot.sims.batch import play_baseline
 
     with redirect_stdout(sys.stderr):  # What users' agents print must not spoil the results.
         batch = experiment.make_batch()
-        for setup in batch.setups if experiment.yardsticks else ():
-            check_yardsticks(setup.game)
-        run(experiment, batch)
-        yardsticks = [
-            {"pair": row["pair"], **setup.swept, **row}
-            for setup in (batch.setups if experiment.yardsticks else ())
-            for row in yardsticks_of(setup.game, batch.games, setup.settings["seed"])
-        ]
+        setups = batch.setups if experiment.yardsticks else ()
+        baselines = [(each, setup) for setup in setups for each in baselines_of(setup.game)]
+        experiment.run(batch)
+        yardsticks = [play_baseline(each, setup, batch.games) for each, setup in baselines]
     if experiment.json:
         print(json.dumps(batch.summaries() + yardsticks, indent=2))
         return

@@ -1,63 +1,35 @@
 """The table that `cardsbot simulate` prints. It is plain text, and no figure is ever cut short."""
 
 import itertools
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from cardsbot.agents.names import name_of
-from cardsbot.base.tables import GAP, aligned
+from cardsbot.base import report
 from cardsbot.game import Game
-from cardsbot.sims import six
+from cardsbot.game.metrics import STANDARD_METRICS, Metric
+from cardsbot.sims.baselines import baselines_of
 from cardsbot.sims.batch import Batch
 from cardsbot.sims.experiment import Experiment
-from cardsbot.sims.maxims import SHARES
-from cardsbot.sims.seats import distinct
-from cardsbot.sims.setups import Setup
-from cardsbot.sims.statistics import Interval
-from cardsbot.sims.sweeps import check_sweep
-from cardsbot.tasks.ace.game import AceGame
+from cardsbot.sims.maxims import SAVED, maxims_of
+from cardsbot.sims.pairing import distinct
+from cardsbot.sims.setups import OF_TASK, Setup
 
 Row = Mapping[str, Any]
 """A pairing's or a yardstick's figures, as `--json` prints them."""
-Grid = Sequence[Sequence[str]]
 
-_WIDTH, _SIDE_BY_SIDE = 100, 4
-_MAXIMS = {
-    "Quality, %": {
-        "true_card": ("true: card", "of the messages about the card, those that were true."),
-        "true_self": ("true: self", "of the messages about the speaker, those that were true."),
-        "true_first": ("true: first", "the same, of a seat's first message in each game."),
-        "told": ("told", "of the games in which a seat found the card first, those it spoke in."),
-    },
-    "Quantity": {
-        "messages": ("messages", ""),
-        "bits": ("bits", "what a message tells a literal listener in the partner's place."),
-        "idle": ("idle, %", "messages that tell that listener nothing, or mislead it."),
-        "repeated": ("repeated, %", ""),
-    },
-    "Relevance": {
-        "saved": ("saved a message", "moves, against the same game with that one message unheard."),
-        "saved_game": ("saved a game", "the same, with all the speaker's messages unheard."),
-    },
-}
-_SIX_MAXIMS = {
-    "Reports": {
-        "messages": ("messages", ""),
-        "true": ("true, %", "of the messages about a hand or a place, those that were true."),
-        "reported": ("cards", "the cards that a game's reports name."),
-        "relevant": ("relevant, %", "of those cards, the ones in the suit or run last proposed."),
-        "gathered": ("gathered, %", "the same, in the run that won. By chance it is 11.5."),
-    }
-}
+_SIDE_BY_SIDE = 4
+_SHOWN = ("task", "board", "meanings", "regions", "seed", "mute", "talk")
+"""The settings that the line above a table words for itself."""
 
 
 def results_table(experiment: Experiment, batch: Batch, yardsticks: Sequence[Row]) -> str:
     """For each setup the pairings, then any maxims and yardsticks; and then a key."""
     key: list[str] = []
     blocks, everything = [], batch.summaries()
+    metrics = (*STANDARD_METRICS, *batch.schema.metrics)
     limits_differ = len({setup.game.max_moves for setup in batch.setups}) > 1
     for index, setup in enumerate(batch.setups):
         rows, marks = (
@@ -67,10 +39,9 @@ def results_table(experiment: Experiment, batch: Batch, yardsticks: Sequence[Row
         title = [] if index or not experiment.title else [experiment.title]
         setting = _setting(setup, batch.games == "all", rows[0]["games"], limits_differ)
         loss = _loss(setup.game, limits_differ)
-        blocks += [_prose([*title, setting]), _pairings(rows, loss, key)]
+        blocks += [report.prose([*title, setting]), _pairings(rows, metrics, loss, key)]
         if experiment.tournament is not None:
-            entrants = experiment.entrants(check_sweep(experiment.sweep))
-            blocks.append(_standings(distinct(map(name_of, entrants)), rows, key))
+            blocks.append(_standings(distinct(map(name_of, experiment.entrants())), rows, key))
         if experiment.maxims:
             blocks += _maxims(setup.game, rows, key)
         if marks:
@@ -79,29 +50,36 @@ def results_table(experiment: Experiment, batch: Batch, yardsticks: Sequence[Row
     key.append("The figures are exact." if exact else "Brackets and +/- give 95% intervals.")
     if not exact and all(row["exact"] for row in everything):
         key[-1] += " The pairings' figures are exact."
-    return "\n\n".join([*blocks, _prose(list(dict.fromkeys(key)))])
+    return "\n\n".join([*blocks, report.prose(list(dict.fromkeys(key)))])
 
 
 def _setting(setup: Setup, every: bool, count: int, limits_differ: bool) -> str:
     game, settings = setup.game, setup.settings
-    places = f"{game.n_places} {game.task}" if isinstance(game, AceGame) else f"Task {game.task}"
-    parts = [
-        f"{places}, board {settings['board']}",
+    places = "regions" if game.has_regions else "squares"
+    parts = [] if game.task == places else [f"Task {game.task}"]
+    parts += [
+        f"{game.n_places} {places}, board {settings['board']}",
         f"{len(game.messages)} meanings ({settings['meanings']})",
-        f"{'all ' * every}{count:,} deals, seed {settings['seed']}",
-        *["muted"] * settings["mute"],
+        f"{'all ' if every else ''}{count:,} deals, seed {settings['seed']}",
     ]
-    shown = {*setup.swept, *["max_moves"] * limits_differ}
-    for name in ("max_moves", "sight", "noise", "message_cost"):
-        if name in shown or (name in game.channel._fields and settings[name]):
-            parts.append(f"{name.replace('_', ' ')} {settings[name]:.10g}")
+    if game.talk != "fixed":
+        parts.append(f"{game.talk} talk")
+    if game.channel.mute:
+        parts.append("muted")
+    for name, value in settings.items():
+        notable = name.startswith(OF_TASK) or (name in game.channel._fields and value)
+        varies = name in setup.swept or (name == "max_moves" and limits_differ)
+        if name not in _SHOWN and (notable or varies):
+            text = f"{value:.10g}" if isinstance(value, float) else value
+            parts.append(f"{name.removeprefix(OF_TASK).replace('_', ' ')} {text}")
     return ", ".join(parts)
 
 
 def _loss(game: Game, limits_differ: bool) -> str:
     """What a loss counts as, in words that hold for every table above the key."""
     if limits_differ:
-        return "twice " * (game.moves_if_lost > game.max_moves) + "the max moves above its table"
+        twice = "twice " if game.moves_if_lost > game.max_moves else ""
+        return f"{twice}the max moves above its table"
     return str(game.moves_if_lost)
 
 
@@ -112,7 +90,7 @@ def _standings(names: Sequence[str], rows: Sequence[Row], key: list[str]) -> str
     means = (square.mean(axis=0) + square.mean(axis=1)) / 2
     order = np.argsort(means if measure == "moves_all" else -means, kind="stable").tolist()
     key.append("Tournament: seat 0 down, seat 1 across. mean: with every partner, in both seats.")
-    return _wrapped(
+    return report.wrapped(
         [
             [f"Tournament: {title}", *(f"{rank}. {names[i]}" for rank, i in enumerate(order, 1))],
             ["mean", *(f"{means[i]:.2f}" for i in order)],
@@ -124,136 +102,81 @@ def _standings(names: Sequence[str], rows: Sequence[Row], key: list[str]) -> str
     )
 
 
-def _pairings(rows: Sequence[Row], loss: str, key: list[str]) -> str:
+def _pairings(rows: Sequence[Row], metrics: Sequence[Metric], loss: str, key: list[str]) -> str:
     """A few pairings go side by side, and more go one to a line."""
-    papers = [row["paper"] for row in rows]
-    lines = [
-        ["", *(row["pair"] for row in rows)],
-        ["won, %", *(_share(row, "success") for row in rows)],
-        ["  paper", *(f"{100 * paper['success']:.1f}" if paper else "" for paper in papers)],
-        ["moves", *(_figure(row, "moves") for row in rows)],
-        ["  paper", *(f"{paper['moves']:.1f}" if paper else "" for paper in papers)],
-        ["moves, all", *(_figure(row, "moves_all") for row in rows)],
-        ["difference", *(_figure(row, "difference", "+") for row in rows)],
-        *(
-            [name, *(_figure(row, name) for row in rows)]
-            for name in ("turns", "messages", "reward")
-            if name in rows[0]
-        ),
-    ]
-    key.append("moves: the mean over games won.")
-    if all(row["success"] == 1 for row in rows):
-        lines = [line for line in lines if line[0] != "moves, all"]
-    else:
-        key.append(f"moves, all: the mean with a loss counted as {loss}.")
-    if "reward" in rows[0]:
-        key.append("reward: the mean of a game's total, less the cost of its messages.")
-    if len(rows) > 1:
-        key.append("difference: in moves from the first pair, deal by deal, over all games.")
-    if any(papers):
+    lines = [["", *(row["pair"] for row in rows)], *_metrics(rows, metrics, loss, key)]
+    if any(row["paper"] for row in rows):
         key.append("paper: Vogel, Bodoia, Potts and Jurafsky (NAACL 2013), Table 2.")
-    lines = [line for line in lines if any(line[1:])]
-    if len(rows) <= _SIDE_BY_SIDE and _width(_turned(lines)) <= _WIDTH:
-        return _aligned(_turned(lines))
+    if len(rows) <= _SIDE_BY_SIDE and report.fits(report.transposed(lines)):
+        return report.aligned(lines, None)
     for above, line in itertools.pairwise(lines):  # They may not stay side by side.
         line[0] = f"paper: {above[0]}" if line[0] == "  paper" else line[0]
-    return _wrapped(lines)
+    return report.wrapped(lines)
+
+
+def _metrics(
+    rows: Sequence[Row], metrics: Sequence[Metric], loss: str, key: list[str]
+) -> list[list[str]]:
+    """A line for each metric that says something, with any published figures below it."""
+    lines, all_won = [], all(row["success"] in (1, None) for row in rows)
+    for metric in metrics:
+        name, sign = metric.name, "+" if getattr(metric, "paired", False) else ""
+        cells = [_cell(row, name, metric.share, sign) for row in rows]
+        if not any(cells) or (name == "moves_all" and all_won):
+            continue
+        lines.append([metric.heading, *cells])
+        if metric.note:
+            key.append(
+                f"{metric.heading.removesuffix(', %')}: {metric.note}".replace("{loss}", loss)
+            )
+        papers = [(row["paper"] or {}).get(name) for row in rows]
+        if any(papers):
+            scale = 100 if metric.share else 1
+            lines.append(
+                ["  paper", *(report.plus_minus(each, None, ".1f", scale) for each in papers)]
+            )
+    return lines
 
 
 def _maxims(game: Game, rows: Sequence[Row], key: list[str]) -> list[str]:
     """A block for each maxim, with a line for each seat that spoke, and for both together."""
     speakers = []
     for row in rows:
-        heard = {name: each for name, each in row["maxims"].items() if each["messages"]}
+        heard = {
+            name: each
+            for name, each in row["maxims"].items()
+            if each.get("messages", True) or each.get("answered") is not None
+        }
         for name in list(heard)[: 3 if len(heard) == 3 else 1]:
             speakers.append((f"{row['pair']} ({name.replace('_', ' ')})", heard[name]))
     if not speakers:
         return ["No maxims to measure: nobody spoke."]
-    blocks, shares = [], (*SHARES, *six.SHARES)
-    for maxim, measures in (_MAXIMS if isinstance(game, AceGame) else _SIX_MAXIMS).items():
-        columns = [[maxim, *(label for label, _ in speakers)]]
-        for name, (heading, meaning) in measures.items():
-            cells = [(_share if name in shares else _figure)(each, name) for _, each in speakers]
-            if any(cells):
-                columns.append([heading, *cells])
-                key += [f"{heading.removesuffix(', %')}: {meaning}"] * bool(meaning)
-        blocks.append(_wrapped(columns))
-    if any(each.get("saved", 0) is None for _, each in speakers):
-        key.append("saved a message is left out for agents that play one game differently twice.")
-    return blocks
+    groups: dict[str, list[list[str]]] = {}
+    for measure in maxims_of(game).measures:
+        heading = measure.heading or measure.name.replace("_", " ")
+        if any(cells := [_cell(each, measure.name, measure.share) for _, each in speakers]):
+            columns = groups.setdefault(measure.group, [[measure.group, *dict(speakers)]])
+            columns.append([f"{heading}, %" if measure.share else heading, *cells])
+            if measure.note:
+                key.append(f"{heading}: {measure.note}")
+    if any(each.get("messages") and each.get(SAVED.name, 0) is None for _, each in speakers):
+        key.append("Moves saved are left out for agents that learn, or cannot repeat a game.")
+    return [report.wrapped(columns) for columns in groups.values()]
 
 
-def _yardsticks(game: Game, yardsticks: Sequence[Row], loss: str, key: list[str]) -> str:
-    if not isinstance(game, AceGame):
-        key.append("one mind: two players who share all that they see, but still have to search.")
-        key.append("scripted: pairs that never speak, and keep to a fixed convention.")
-        return _wrapped(
-            [
-                ["Yardsticks, not results", *(row["pair"] for row in yardsticks)],
-                ["won, %", *(_share(row, "success") for row in yardsticks)],
-                ["moves", *(_figure(row, "moves") for row in yardsticks)],
-            ]
-        )
-    one_mind, by_lot = yardsticks
-    least = one_mind["moves"]
-    moves = f"at least {int(least * 100) / 100:.2f}" if one_mind["lower_bound"] else f"{least:.2f}"
-    key.append(
-        "one mind: two players who share all that they see, over all deals, with no turn limit."
-    )
-    key.append(f"random,random: two who act by lot; moves, all counts a loss as {loss}.")
-    return _wrapped(
-        [
-            ["Yardsticks, not results", one_mind["pair"], by_lot["pair"]],
-            ["won, %", "", _share(by_lot, "success")],
-            ["moves", moves, _figure(by_lot, "moves")],
-            ["moves, all", "", _figure(by_lot, "moves_all")],
-        ]
-    )
+def _yardsticks(game: Game, rows: Sequence[Row], loss: str, key: list[str]) -> str:
+    outcome = [each for each in STANDARD_METRICS if each.name in ("success", "moves", "moves_all")]
+    columns = _metrics(rows, outcome, loss, key)
+    key += [baseline.note for baseline in baselines_of(game) if baseline.note]
+    return report.wrapped([["Yardsticks, not results", *(row["pair"] for row in rows)], *columns])
 
 
-def _wrapped(columns: Grid) -> str:
-    """Columns that do not fit go into a further block, beside the first column again."""
-    labels, blocks = columns[0], [list(columns[:2])]
-    for column in columns[2:]:
-        if _width([*blocks[-1], column]) > _WIDTH:
-            blocks.append([labels])
-        blocks[-1].append(column)
-    return "\n\n".join(map(_aligned, blocks))
-
-
-def _aligned(columns: Grid) -> str:
-    return aligned(_turned(columns), None)
-
-
-def _width(columns: Grid) -> int:
-    return sum(max(map(len, column)) + len(GAP) for column in columns) - len(GAP)
-
-
-def _turned(grid: Grid) -> Grid:
-    return list(zip(*grid, strict=True))
-
-
-def _prose(lines: Sequence[str]) -> str:
-    wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(map(wrapper.fill, lines))
-
-
-def _figure(row: Row, name: str, sign: str = "") -> str:
-    mean, interval = row[name], row.get(f"{name}_interval")
-    if mean is None:
-        return ""
-    return f"{mean:{sign}z.2f}" + (f" +/- {interval[1] - mean:.2f}" if interval else "")
-
-
-def _share(row: Row, name: str) -> str:
-    def percent(value: float) -> str:
-        """One decimal, or as many as keep a single loss or win from being rounded away."""
-        texts = (f"{100 * value:.{digits}f}" for digits in range(1, 20))
-        return next(text for text in texts if value in (0, 1) or 0 < float(text) < 100)
-
-    interval: Interval = row[f"{name}_interval"]
-    if row[name] is None:
-        return ""
-    return percent(row[name]) + (
-        f" [{percent(interval[0])}, {percent(interval[1])}]" if interval else ""
+def _cell(row: Row, name: str, share: bool, sign: str = "") -> str:
+    mean, interval = row.get(name), row.get(f"{name}_interval")
+    if mean is not None and row.get("lower_bound"):
+        return f"at least {int(mean * 100) / 100:.2f}"
+    return (
+        report.percentage(mean, interval)
+        if share
+        else report.plus_minus(mean, interval, f"{sign}z.2f")
     )

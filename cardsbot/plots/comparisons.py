@@ -15,7 +15,6 @@ from cardsbot.plots.measures import Measure, percent
 from cardsbot.plots.results import Labels, Pairs, Results, Source, seats_of
 
 MAX_ROWS, MAX_CELLS, MAX_TABLES = 200, 900, 24
-_LESS_IS_BETTER = ("moves", "moves_all", "difference", "turns")
 
 
 @figures.styled
@@ -143,7 +142,7 @@ def table(
 
     known = shown.values[np.isfinite(shown.values)]
     scale = Normalize(*((known.min(), known.max()) if known.size else (0, 1)))
-    darkness = scale(-shown.values if shown.key in _LESS_IS_BETTER else shown.values)
+    darkness = scale(-shown.values if shown.metric.lower_is_better else shown.values)
     darkness = darkness - np.nanmin(darkness) if known.size else darkness
     for index, (row, (first, second)) in enumerate(zip(batch.rows, seats, strict=True)):
         panel = axes[setups.index(batch.settings(row))]

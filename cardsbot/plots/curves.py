@@ -123,7 +123,7 @@ def sweep(
     for index, (panel, shown) in enumerate(zip(axes, measures, strict=True)):
         figures.tidy(panel, "y")
         drawn = _along(panel, lines, shown, wide / across - 0.6)
-        panel.set_ylabel(f"{shown.name}\n{shown.proviso}".strip())
+        panel.set_ylabel(f"{text(shown.name)}\n{shown.proviso}".strip())
         if index >= len(axes) - across:
             panel.set_xlabel(text(over) + f"\n({note})" * bool(ax))
     key.draw(ax or figure, drawn, "" if ax else note)

@@ -19,7 +19,6 @@ from cardsbot.base import figures
 from cardsbot.base.errors import InputError, one_of, real_number
 from cardsbot.base.figures import COLUMN, INK, LETTER, LINE, PAGE, SMALL, text
 from cardsbot.game import Board, Game, make_game
-from cardsbot.tasks.ace.game import AceGame
 
 READINGS = ("literal", "implicature", *readings.PUBLISHED)
 COMPASS = (
@@ -121,7 +120,7 @@ def regions(
 ) -> Figure:
     """Draw a game's numbered regions. With `links`, join those that are one move apart."""
     game = make_game() if game is None else game
-    if not isinstance(game, AceGame) or game.task != "regions":
+    if not (isinstance(game, Game) and game.has_regions):
         raise InputError("only the regions task has regions; give make_game('regions', ...)")
     board, (tall, long) = game.board, game.board.shape
     wide = figures.checked_width(width) or min(max(0.14 * long, COLUMN), PAGE)
@@ -211,7 +210,7 @@ def _board(
 
 
 def _colour_key(ax: Axes, game: Game, peak: float | None) -> None:
-    place = "region" if game.task == "regions" else "square"
+    place = "region" if game.has_regions else "square"
     scale = ScalarMappable(Normalize(0, peak or 1), _HEAT)
     bar = ax.figure.colorbar(scale, cax=ax, orientation="horizontal")
     if peak is None:

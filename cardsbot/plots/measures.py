@@ -8,21 +8,9 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter
 
 from cardsbot.base.errors import InputError, one_of
+from cardsbot.game.metrics import MOVES_ALL, Metric
 from cardsbot.plots.results import MAXIMS, Results, Row
 from cardsbot.sims.statistics import moves_all
-
-_NAMES = {
-    "moves_all": "Mean moves",
-    "moves": "Mean moves",
-    "success": "Games won",
-    "difference": "Moves above the baseline",
-    "messages": "Messages a game",
-    "turns": "Mean turns",
-    "reward": "Mean reward",
-    "true": "Messages that are true",
-    "bits": "Bits a message",
-    "saved": "Moves saved a message",
-}
 
 
 class Measure:
@@ -34,13 +22,14 @@ class Measure:
     """
 
     def __init__(self, results: Results, key: str | None) -> None:
-        self.key = key = one_of("measure", key or "moves_all", _NAMES)
+        known = {metric.name.lower(): metric for metric in (*results.metrics, *MAXIMS)}
+        self.metric = metric = known[one_of("measure", key or "moves_all", known)]
+        self.key = key = metric.name
         if key not in results.rows[0]:
-            needs = "--maxims" if key in MAXIMS else "results that have that column"
+            needs = "--maxims" if metric in MAXIMS else "results that have that column"
             raise InputError(f"the measure {key} needs {needs}")
-        self.name = _NAMES[key]
-        self.proviso = _proviso(results, key) if results.any_lost else ""
-        self.is_share = key in ("success", "true")
+        self.name, self.is_share = metric.label or key.replace("_", " ").capitalize(), metric.share
+        self.proviso = _proviso(results, metric) if results.any_lost else ""
         self.shows_won = results.any_lost and key != "success"
         self.values, self.low, self.high = np.array([self._of(row) for row in results.rows]).T
         self.has_intervals = bool(np.isfinite(self.low).any())
@@ -72,7 +61,7 @@ class Measure:
 
     def _why_none(self, index: int) -> str:
         if self.key != "difference":
-            return "none won" if self.key == "moves" else "none"
+            return "none won" if self.metric.won_only else "none"
         setups = [self._results.settings(row) for row in self._results.rows]
         return "baseline" if setups.index(setups[index]) == index else "other deals"
 
@@ -87,11 +76,11 @@ def _tick(share: float, _: object) -> str:
     return f"{round(100 * share, 9):zg}%"
 
 
-def _proviso(results: Results, key: str) -> str:
-    if key == "moves":
+def _proviso(results: Results, metric: Metric) -> str:
+    if metric.won_only:
         return "of won games only"
-    if key not in ("moves_all", "difference"):
-        return "with lost games included" if key == "turns" else ""
+    if getattr(metric, "columns", ()) != MOVES_ALL.columns:
+        return "with lost games included" if metric.lower_is_better else ""
     limits = np.unique(moves_all(results.games)[~results.games["won"].astype(bool)])
     return f"with a loss as {f'{limits[0]:,}' if len(limits) == 1 else 'the limit'}"
 

@@ -12,17 +12,27 @@ import pandas as pd
 from cardsbot.agents.names import split_agents
 from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath
-from cardsbot.sims import load_results, summarise
+from cardsbot.game.metrics import STANDARD_METRICS, Metric
+from cardsbot.sims import load_results
 from cardsbot.sims.folder import read_json
+from cardsbot.sims.frames import metrics_in, summarise
 from cardsbot.sims.setups import settings_text
 
 Source: TypeAlias = pd.DataFrame | FilePath
 Pairs = str | Sequence[str] | None
-Labels = Mapping[str, str] | None
+Labels = Mapping[str, str] | Sequence[str] | None
+"""New names for pairs or agents: a mapping, or texts such as "dialog=DialogBot"."""
 Row = dict[str, Any]
 """One pairing in one setup: its name, any swept settings, and its figures."""
 
-MAXIMS = ("true", "bits", "saved")
+MAXIMS = (
+    Metric("true", label="Messages that are true", share=True),
+    Metric("bits", label="Bits a message"),
+    Metric("saved", label="Moves saved a message"),
+    Metric("repeated", label="Messages that are repeats", share=True, lower_is_better=True),
+    Metric("answered", label="Questions answered", share=True),
+)
+"""The maxims that can be drawn."""
 _SEATS = re.compile(r"""(?:\([^()]*\)|\[[^][]*\]|\{[^{}]*\}|'[^']*'|"[^"]*"|[^,])+""")
 
 
@@ -31,6 +41,7 @@ class Results:
 
     Attributes:
         swept: The settings in which rows differ, beside their pairs.
+        metrics: All that a row may have.
     """
 
     def __init__(self, source: Source, pairs: Pairs, labels: Labels) -> None:
@@ -47,12 +58,17 @@ class Results:
             where = "results" if isinstance(source, pd.DataFrame) else source
             raise InputError(f"{where}: there is nothing to draw, as no game was played to its end")
         summary = summarise(self.games)
+        self.metrics = (*STANDARD_METRICS, *metrics_in(games))
         self.swept: list[str] = list(summary.index.names[1:])
         self.rows: list[Row] = summary.reset_index().to_dict("records")
         self.any_lost = any(row["success"] < 1 for row in self.rows)
-        self._labels = dict(labels or {})
         known = {name for row in self.rows for name in (row["pair"], *seats_of(row["pair"]))}
-        for name in self._labels.keys() - known - {name.partition("@")[0] for name in known}:
+        known |= {name.partition("@")[0] for name in known}
+        given = [labels] if isinstance(labels, str) else labels or {}
+        self._labels = dict(
+            given if isinstance(given, Mapping) else (_label(t, known) for t in given)
+        )
+        for name in self._labels.keys() - known:
             raise InputError(f"cannot label {name!r}: the results have no such pair or agent")
 
     def check_size(self, most: int) -> None:
@@ -90,7 +106,7 @@ class Results:
     def add_maxims(self, maxims: Source) -> None:
         """Take in `measure_maxims`'s table, or a file of what `simulate --maxims --json` prints."""
         where, keys = "maxims" if isinstance(maxims, pd.DataFrame) else maxims, self.swept
-        columns = [name + end for name in MAXIMS for end in ("", "_interval")]
+        columns = [each.name + end for each in MAXIMS for end in ("", "_interval")]
         try:
             if isinstance(maxims, pd.DataFrame):
                 found = maxims.reset_index().query("speaker == 'both'").to_dict("records")
@@ -100,7 +116,7 @@ class Results:
             measured = {
                 tuple(row[key] for key in ("pair", *keys)): (
                     float(row["messages"]),
-                    {name: row[name] for name in columns},
+                    {name: row[name] for name in columns if name in row},
                 )
                 for row in found
             }
@@ -119,6 +135,16 @@ class Results:
                     "with the settings and seed of the results"
                 )
             row.update(figures)
+
+
+def _label(text: str, known: set[str]) -> tuple[str, str]:
+    """Split OLD=NEW after the longest name that is known, since either side may hold an =."""
+    splits = [
+        (text[: at.start()].strip(), text[at.end() :].strip()) for at in re.finditer("=", text)
+    ]
+    if not (splits := [both for both in splits if all(both)]):
+        raise InputError(f"write a label as in --label dialog=DialogBot, not {text!r}")
+    return next((both for both in reversed(splits) if both[0] in known), splits[-1])
 
 
 def seats_of(pair: str) -> list[str]:

@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from cardsbot.agents.names import parts_of
 from cardsbot.base.errors import InputError
+from cardsbot.base.options import split_name
 from cardsbot.plots.results import Results, Row, seats_of
+from cardsbot.sims.setups import is_setting
 
 
 class Series(NamedTuple):
@@ -21,7 +22,7 @@ def varied(batch: Results) -> list[str]:
     """The swept settings, and each `agent@option` that has several values."""
     options: dict[str, set[str]] = {}
     for row in batch.rows:
-        for name, settings in map(parts_of, seats_of(row["pair"])):
+        for name, settings in map(split_name, seats_of(row["pair"])):
             for option, _, value in (each.partition("=") for each in settings):
                 options.setdefault(f"{name}@{option.strip()}", set()).add(value.strip())
     settings = [key for key in batch.swept if len({row[key] for row in batch.rows}) > 1]
@@ -59,10 +60,10 @@ def series_of(batch: Results, over: str | None) -> tuple[str, list[Series]]:
 
 def _without(row: Row, keys: list[str]) -> tuple[str, str, object]:
     """A pair's name without the option, its name with x for the value, and the value."""
-    if "@" not in keys[0]:
+    if is_setting(keys[0]):
         return row["pair"], row["pair"], row[keys[0]]
     short, full, found = [], [], None
-    for name, settings in map(parts_of, seats_of(row["pair"])):
+    for name, settings in map(split_name, seats_of(row["pair"])):
         kept, marked = [name], [name]
         for setting in settings:
             option, _, value = (part.strip() for part in setting.partition("="))

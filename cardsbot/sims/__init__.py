@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from cardsbot.base.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from cardsbot.sims.baselines import one_mind_moves
     from cardsbot.sims.batch import Batch, run_batch
     from cardsbot.sims.frames import measure_maxims, simulate, summarise
-    from cardsbot.sims.one_mind import one_mind_moves
     from cardsbot.sims.records import StoredGame, load_records, save_records
     from cardsbot.sims.results import load_game, load_results
 
@@ -31,6 +31,6 @@ __getattr__ = lazy_names(
         **dict.fromkeys(["measure_maxims", "simulate", "summarise"], "frames"),
         **dict.fromkeys(["StoredGame", "load_records", "save_records"], "records"),
         **dict.fromkeys(["load_game", "load_results"], "results"),
-        "one_mind_moves": "one_mind",
+        "one_mind_moves": "baselines",
     },
 )

@@ -1,37 +1,48 @@
-"""Playing several pairings on the same deals, a span of games at a time."""
+"""Playing several pairings on the same deals, a chunk of games at a time."""
 
 import itertools
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from time import perf_counter
+from typing import NamedTuple
 
 import numpy as np
 
-from cardsbot.agents.compiled import Bot
-from cardsbot.agents.names import name_of
-from cardsbot.base.errors import InputError
+from cardsbot.agents.compiled import Bot, is_compiled
+from cardsbot.agents.names import Factory, name_of
+from cardsbot.base.errors import AgentError, InputError
 from cardsbot.game import Game
-from cardsbot.sims.columns import Columns, Form
-from cardsbot.sims.folder import GAMES, TEXT_COLUMNS, Folder
-from cardsbot.sims.meter import Meter
-from cardsbot.sims.pairing import Deals, Pairing
-from cardsbot.sims.published import published
-from cardsbot.sims.seats import Pair, Pairs, Seats, Traits, check_pairs, distinct
-from cardsbot.sims.setups import Setup, label_of, setup_of
+from cardsbot.game.metrics import STANDARD_METRICS, Baseline, own_metrics
+from cardsbot.sims import maxims, replay_check
+from cardsbot.sims.baselines import published
+from cardsbot.sims.folder import SAMPLE, Folder
+from cardsbot.sims.pairing import (
+    Deals,
+    Pairing,
+    Pairs,
+    Trace,
+    check_pairs,
+    distinct,
+    inside,
+    is_built_in,
+)
+from cardsbot.sims.progress import Progress
+from cardsbot.sims.resuming import Earlier, sample_rows
+from cardsbot.sims.setups import Pair, Setup, check_size, label_of, setup_of
 from cardsbot.sims.statistics import Summary, Totals, moves_all
-from cardsbot.sims.sweeps import check_size
+from cardsbot.sims.tables import Columns, Schema
 from cardsbot.sims.workers import Workers
 
 MAX_GAMES = 100_000_000
 _GAMES_AT_ONCE, _TURNS_AT_ONCE = 2**14, 2**18
 _QUICK, _SLOW = 0.1, 0.4
-"""A span should take between these seconds: Ctrl-C and the bar wait for it, and a kill loses it."""
-
-Measure = Callable[[Pairing, bool, Workers], Any]
-"""Gives the maxims of a pairing, told whether its figures are exact."""
+"""The seconds that a chunk should take: Ctrl-C and the bar wait for it, and a kill loses it."""
+_SECONDS_TO_CHECK = 0.25
+"""For this long a folder's check goes on past its least sample, to catch rarer changes."""
 
 
 def check_games(games: object) -> int | str:
@@ -47,7 +58,20 @@ class Batch:
     """Each pair in each setup. Making one checks everything, and plays nothing.
 
     Args:
+        setups: The games and their seeds.
+        pairs: The agents.
+        games: How many each pair plays in each setup, or "all".
+        turns: Whether a folder is to hold every turn.
         home: Where paths in agents' names begin, if not in the present folder.
+
+    Attributes:
+        counts: The games of a pairing, in each setup.
+        total: The games in all.
+        agents: A description of each pair's agents.
+        tables: After `play` with `keep`: each pairing's labels, and its games' columns by chunk.
+
+    Raises:
+        InputError: An agent cannot be made, or cannot play one of the games.
     """
 
     def __init__(
@@ -60,35 +84,39 @@ class Batch:
     ) -> None:
         check_size(len(setups) * len(pairs))
         self.setups, self.games, self._home = setups, check_games(games), home
-        names = distinct(",".join(map(name_of, pair)) for pair in pairs)
-        self.pairs = dict(zip(names, pairs, strict=True))
         dealt = [Deals(setup, self.games) for setup in setups]
         self.counts = [each.count for each in dealt]
         self.total = sum(self.counts) * len(pairs)
-        channels = [setup.game.channel for setup in setups]
-        self.form = Form(
-            bool(turns),
-            any(each.uneven for each in dealt),
-            any(channel.message_cost for channel in channels),
-            any(channel.noise for channel in channels),
-        )
-        self.traits: dict[str, Traits] = {}
-        self._ready: dict[str, Seats] = {}
-        for name, pair in self.pairs.items():
-            seats = Seats(setups[0].game, pair, home, setups[0].settings["seed"])
-            self.traits[name] = seats.traits()
-            for agent, setup in itertools.product(seats.agents, setups[1:]):
-                if isinstance(agent, Bot):
-                    agent.check(setup.game.public)
+        weighted = any(each.uneven for each in dealt)
+        self.schema = Schema.of([setup.game for setup in setups], turns, weighted)
+        names = distinct(",".join(map(name_of, pair)) for pair in pairs)
+        with inside(home):
+            self.pairs = {n: [*map(Factory, pair)] for n, pair in zip(names, pairs, strict=True)}
+        self.agents: list[list[str]] = []
+        self._ready: dict[str, Pairing] = {}
+        self._deterministic: set[str] = set()
+        for name, factories in self.pairs.items():
+            pairing = Pairing(name, factories, setups[0], dealt[0], home)
+            bots = [agent for agent in pairing.agents if isinstance(agent, Bot)]
+            for bot, setup in itertools.product(bots, setups[1:]):
+                bot.check(setup.game.public)
+            self.agents.append(
+                [repr(a) if is_built_in(a) else type(a).__qualname__ for a in pairing.agents]
+            )
+            for setup in setups if len(bots) == 2 else ():
+                if all(is_compiled(bot, setup.game) and not bot.stochastic for bot in bots):
+                    self._deterministic.add(label_of(name, setup.swept))
             if len(self._ready) < 4:  # Agents may be slow to make, but large too.
-                self._ready[name] = seats
+                self._ready[name] = pairing
+        self.tables: list[tuple[dict[str, object], list[Columns]]] = []
         self._summaries: list[Summary] = []
 
     def is_exact(self, pair: str, setup: Setup) -> bool:
         """Whether every deal is played, and nothing is left to chance."""
         channel = setup.game.channel
+        certain = channel.mute or not channel.noise
         return (
-            self.games == "all" and self.traits[pair].fixed and (channel.mute or not channel.noise)
+            self.games == "all" and certain and label_of(pair, setup.swept) in self._deterministic
         )
 
     def exact_counts(self) -> dict[str, int]:
@@ -104,111 +132,255 @@ class Batch:
         """The figures of the pairings that have been played."""
         return self._summaries
 
-    def pairings(self, on_disk: bool = False) -> Iterator[Pairing]:
-        """In the order of the results, each with agents of its own."""
+    def pairings(self) -> Iterator[Pairing]:
+        """The pairings in the order of the results, each with agents that have played no game."""
         for setup in self.setups:
-            dealt, seed = Deals(setup, self.games), setup.settings["seed"]
-            for name, pair in self.pairs.items():
-                seats = self._ready.pop(name, None) or Seats(setup.game, pair, self._home, seed)
-                yield Pairing(name, setup, dealt, self.form, on_disk, seats)
+            dealt = Deals(setup, self.games)
+            for name, factories in self.pairs.items():
+                ready = self._ready.pop(name, None)
+                yield ready or Pairing(name, factories, setup, dealt, self._home)
 
     def play(
         self,
         workers: Workers,
         folder: Folder | None = None,
-        keep: Callable[[Pairing, Columns], None] | None = None,
-        measure: Measure | None = None,
+        *,
+        keep: bool = False,
+        with_maxims: bool = False,
+        accept_changes: bool = False,
     ) -> None:
-        """Play the games that the folder does not have yet, and show all of them to `keep`."""
+        """Play the games that the folder does not have yet, and summarise them all.
+
+        Args:
+            workers: Where to play.
+            folder: Where to write the games, begun or resumed.
+            keep: Whether to hold the games' columns in `tables`.
+            with_maxims: Whether to measure Grice's maxims too.
+            accept_changes: Whether to go on although the folder's games now go differently.
+
+        Raises:
+            AgentError: An agent failed. The games before that one are kept.
+            InputError: The replay check failed.
+        """
         stored = folder.run["played"] if folder else 0
-        meter, first_pair = Meter(self.total, stored), next(iter(self.pairs))
-        with ExitStack() as stack:
-            earlier = _reader(folder, stack) if folder and stored else None
-            for pairing in self.pairings(folder is not None):
-                totals, count, leads = Totals(), pairing.deals.count, pairing.pair == first_pair
+        self.tables, self._summaries = [], []
+        first_pair, before, progress = next(iter(self.pairs)), 0, Progress(self.total, stored)
+        with Earlier(folder, accept_changes) if folder and stored else nullcontext() as earlier:
+            for index, pairing in enumerate(self.pairings()):
+                count, leads = pairing.deals.count, pairing.pair == first_pair
+                if earlier:
+                    earlier.start(index, pairing.pair, pairing.name, before)
                 if leads:
-                    kind = np.min_scalar_type(2 * pairing.game.max_turns)
+                    kind = np.min_scalar_type(
+                        max(pairing.game.max_turns, pairing.game.moves_if_lost)
+                    )
                     baseline = np.empty(count if len(self.pairs) > 1 else 0, kind)
-                had = min(stored, count)
-                stored -= had
-                for columns in _games(pairing, had, earlier, workers, folder, meter):
+                labels = {"pair": pairing.pair, **pairing.setup.swept}
+                totals, talk = Totals(self.schema.metrics), maxims.Talk(pairing.game)
+                self.tables.append((labels, []))
+                source = _Games(pairing, index, self.schema, workers, folder, with_maxims)
+                had, before = min(max(stored - before, 0), count), before + count
+                for columns, counts in source.all(had, earlier, progress):
                     rows = slice(columns["game"][0], columns["game"][-1] + 1)
                     if leads and len(baseline):
                         baseline[rows] = moves_all(columns)
                     totals.add(columns, None if leads else baseline[rows])
+                    if with_maxims:
+                        talk.add(counts, columns.get("weight"))
                     if keep:
-                        keep(pairing, columns)
+                        self.tables[-1][1].append({n: each.copy() for n, each in columns.items()})
                 exact = [self.is_exact(name, pairing.setup) for name in (pairing.pair, first_pair)]
-                row = {"pair": pairing.pair, **pairing.setup.swept}
-                row |= totals.summary(pairing.pair, *exact)
-                row["paper"] = published(pairing.game, pairing.seats.agents)
-                if measure:
-                    row["maxims"] = measure(pairing, exact[0], workers)
+                row = labels | totals.summary(pairing.pair, *exact)
+                row["paper"] = published(pairing.game, pairing.agents)
+                if with_maxims:
+                    row["maxims"] = talk.estimates(exact[0])
                 self._summaries.append(row)
+        # Last, so that the games played to measure relevance cannot teach an agent anything.
+        for pairing, row in zip(self.pairings() if with_maxims else (), self._summaries):  # noqa: B905
+            maxims.add_moves_saved(row["maxims"], pairing, row["exact"], workers)
 
 
 def run_batch(game: Game, pairs: Pairs | None, games: int | str, seed: int) -> Batch:
     """Check everything, then play each pairing in this process on a number of deals, or "all"."""
-    batch = Batch([setup_of(game, seed)], check_pairs(pairs, Path()), games)
+    batch = Batch([setup_of(game, seed)], check_pairs(pairs), games)
     batch.play(Workers())
     return batch
 
 
-def _reader(folder: Folder, stack: ExitStack) -> Any:
-    import pandas as pd
+def play_baseline(baseline: Baseline, setup: Setup, games: int | str) -> Summary:
+    """A yardstick's figures on a batch's deals, with the keys of a pairing's summary."""
+    game, seed = setup.game, setup.settings["seed"]
+    row: Summary = {"pair": None, **setup.swept, "games": None, "exact": False}
+    for metric in STANDARD_METRICS:
+        if metric.column_in({*game.outcome_columns, *Schema.of([game]).derived}):
+            row |= dict.fromkeys([metric.name, f"{metric.name}_interval"][: 1 + metric.interval])
+    if baseline.summary:
+        row |= baseline.summary(game, games, seed)
+    else:
+        row |= run_batch(game, [baseline.pair or ()], games, seed).summaries()[0]
+    row.setdefault("lower_bound", False)
+    return row | {"pair": baseline.name, "paper": None, "yardstick": True}
 
-    return stack.enter_context(
-        pd.read_csv(
-            folder.path / GAMES,
-            iterator=True,
-            nrows=folder.run["played"],
-            usecols=lambda name: name not in TEXT_COLUMNS,
+
+class _Chunk(NamedTuple):
+    """What comes of playing some games, up to any in which an agent failed."""
+
+    columns: Columns
+    counts: maxims.Counts
+    traces: dict[int, Trace]
+    rows: dict[str, bytes]
+    seconds: float
+    error: AgentError | None
+
+
+def _play_chunk(
+    pairing: Pairing,
+    numbers: range,
+    *,
+    schema: Schema,
+    index: int | None,
+    with_maxims: bool,
+    sample: Collection[int],
+) -> _Chunk:
+    """`index` is the pairing's place in a folder, if there is one; `sample` are traced too."""
+    began, every = perf_counter(), np.arange(numbers.start, numbers.stop)
+    kept = set() if index is None else set(every[replay_check.is_stored(every)].tolist())
+    traced = {number - numbers.start for number in {*kept, *sample} if number in numbers}
+    schema = schema._replace(metrics=own_metrics(pairing.game))
+    logged = schema.turns or bool(schema.metrics) or with_maxims
+    played, traces, error = pairing.play(numbers, logged, traced)
+    columns, rows = schema.games(played), {}
+    if index is not None:
+        rows = schema.rows([pairing.pair, *pairing.setup.swept.values()], played, columns)
+        rows[SAMPLE] = sample_rows(index, {n: each for n, each in traces.items() if n in kept})
+    counts = maxims.count(played) if with_maxims and len(played.table) else {}
+    return _Chunk(columns, counts, traces, rows, perf_counter() - began, error)
+
+
+class _Games:
+    """One pairing's games in order: those that a folder has, checked, and then new ones."""
+
+    def __init__(
+        self,
+        pairing: Pairing,
+        index: int,
+        schema: Schema,
+        workers: Workers,
+        folder: Folder | None,
+        with_maxims: bool,
+    ) -> None:
+        self._pairing, self._workers, self._folder = pairing, workers, folder
+        self._schema, self._with_maxims = schema, with_maxims
+        self._job = partial(
+            _play_chunk,
+            schema=schema._replace(metrics=()),  # The user's code travels with the pairing.
+            index=index if folder else None,
+            with_maxims=with_maxims,
         )
-    )
 
+    def all(
+        self, had: int, earlier: Earlier | None, progress: Progress
+    ) -> Iterator[tuple[Columns, maxims.Counts]]:
+        """Yield the columns of each chunk, and what the maxims count in it."""
+        pairing, memory = self._pairing, replay_check.Memory()
+        if had or self._workers.split:
+            memory = replay_check.memory_of(pairing, self._workers)
+        if self._workers.split and memory.needs_order:
+            self._keep_here(memory)
+        if earlier and had:
+            whole = memory.needs_order or self._with_maxims
+            yield from (self._replay_all if whole else self._replay_sample)(had, earlier)
+        if had == pairing.deals.count:
+            return
+        pairing.solve()
+        with progress.showing(f"Playing {pairing.name}") as advance:
+            for chunk in self._chunks(range(had, pairing.deals.count)):
+                if count := len(chunk.columns["game"]):
+                    if self._folder:
+                        self._folder.add(count, chunk.rows)
+                    yield chunk.columns, chunk.counts
+                    advance(count)
+                if chunk.error:
+                    raise chunk.error
 
-def _games(
-    pairing: Pairing, had: int, earlier: Any, workers: Workers, folder: Folder | None, meter: Meter
-) -> Iterator[Columns]:
-    """Yield a pairing's games in order: those that an earlier run had, and then new ones."""
-    swept = pairing.setup.swept
-    for first in range(0, had, 4 * _GAMES_AT_ONCE):
-        rows = earlier.get_chunk(min(4 * _GAMES_AT_ONCE, had - first))
-        yield {name: rows[name].to_numpy() for name in rows if name not in swept}
-    if had == pairing.deals.count:
-        return
-    pairing.seats.prepare()
-    if pairing.stays_here and had:
-        print(f"Playing {had:,} games again, for {pairing.name} to remember", file=sys.stderr)
-        for played in _play(pairing, range(had), workers):
-            if played.error:
-                raise played.error
-    with meter.showing(f"Playing {pairing.name}") as advance:
-        for played in _play(pairing, range(had, pairing.deals.count), workers):
-            if count := len(played.outcomes):
-                if folder:
-                    folder.add(count, played.rows)
-                yield pairing.columns(had, played.outcomes)
-                had += count
-                advance(count)
-            if played.error:
-                raise played.error
+    def _keep_here(self, memory: replay_check.Memory) -> None:
+        if memory.differs:
+            raise replay_check.cannot_split(self._pairing, memory.differs)
+        if memory.grows:
+            print(
+                f"{self._pairing.name} plays in one process, as {memory.grows} changes with every "
+                "game. If that cannot affect its play, give the agent remembers = False",
+                file=sys.stderr,
+            )
+        self._workers = Workers()
 
+    def _replay_sample(self, had: int, earlier: Earlier) -> Iterator[tuple[Columns, maxims.Counts]]:
+        sample = []
+        for first in range(0, had, 4 * _GAMES_AT_ONCE):
+            columns = earlier.read(min(4 * _GAMES_AT_ONCE, had - first))
+            since = columns["game"] - max(earlier.accepted, 0)
+            for row in np.flatnonzero(replay_check.is_stored(columns["game"]) & (since >= 0)):
+                sample.append({name: column[[row]] for name, column in columns.items()})
+            yield columns, {}
+        sample.sort(key=lambda old: replay_check.priority(old["game"].item()))
+        fresh, began = self._pairing.fresh(), perf_counter()
+        with Progress(len(sample)).showing(f"Checking {fresh.name}") as advance:
+            for done, old in enumerate(sample):
+                if done >= replay_check.SAMPLE and perf_counter() > began + _SECONDS_TO_CHECK:
+                    return
+                number = old["game"].item()
+                played, traces, error = fresh.play(range(number, number + 1), True, [0])
+                if error:
+                    raise error
+                if where := earlier.difference(old, self._schema.games(played), traces):
+                    earlier.changed(where, replay_check.REMEDIES)
+                    return
+                advance(1)
 
-def _play(pairing: Pairing, games: range, workers: Workers) -> Iterator[Any]:
-    most = _TURNS_AT_ONCE // pairing.game.max_turns if pairing.form.turns else _GAMES_AT_ONCE
-    most, size = min(max(most, 1), _GAMES_AT_ONCE), 1
+    def _replay_all(self, had: int, earlier: Earlier) -> Iterator[tuple[Columns, maxims.Counts]]:
+        """A learner must play every game again to learn the same, and the maxims need them all."""
+        with Progress(had).showing(f"Replaying {self._pairing.name}") as advance:
+            for chunk in self._chunks(range(had), cut=earlier.accepted):
+                if chunk.error:
+                    raise chunk.error
+                old = earlier.read(len(chunk.columns["game"]))
+                if where := earlier.difference(old, chunk.columns, chunk.traces):
+                    if old["game"][0] >= earlier.accepted:
+                        earlier.changed(where, replay_check.REMEDIES)
+                    if self._with_maxims:
+                        raise InputError(
+                            f"{self._pairing.name}: the maxims of games played before a change "
+                            "cannot be measured; leave out --maxims, or name a new folder"
+                        )
+                yield old, chunk.counts
+                advance(len(old["game"]))
 
-    def spans() -> Iterator[range]:
-        left = games
-        while left:
-            span, left = left[:size], left[size:]
-            yield span
+    def _chunks(self, games: range, cut: int = 0) -> Iterator[_Chunk]:
+        """Play games in chunks of a fraction of a second, of which one begins at game `cut`."""
+        pairing, workers, check = self._pairing, self._workers, None
+        if workers.remote or (workers.split and not all(map(is_built_in, pairing.agents))):
+            check = replay_check.SplitCheck(pairing, games, workers)
+        logged = self._schema.turns or self._schema.metrics or self._with_maxims
+        most = _TURNS_AT_ONCE // pairing.game.max_turns if logged else _GAMES_AT_ONCE
+        most, size = min(max(most, 1), _GAMES_AT_ONCE), 1
 
-    for played in workers.map(pairing, Pairing.play, spans()):
-        yield played
-        count = len(played.outcomes)
-        if played.seconds < _QUICK:
-            size = min(max(size, 2 * count), most)
-        elif played.seconds > _SLOW:
-            size = max(int(count * _SLOW / 2 / played.seconds), 1)
+        def ranges() -> Iterator[range]:
+            left = games
+            while left:
+                count = min(size, cut - left.start) if cut > left.start else size
+                yield left[:count]
+                left = left[count:]
+
+        job, done = partial(self._job, sample=check.sample if check else ()), 0
+        for chunk in workers.map(pairing, job, ranges()):
+            count = len(chunk.columns["game"])
+            done += count
+            if check:
+                check.add(chunk.traces)
+                if done == len(games):
+                    check.finish()
+            yield chunk
+            if chunk.seconds < _QUICK:
+                size = min(max(size, 2 * count), most)
+            elif chunk.seconds > _SLOW:
+                size = max(int(count * _SLOW / 2 / chunk.seconds), 1)

@@ -1,37 +1,37 @@
-"""The settings of `cardsbot simulate`, and the TOML files that hold them."""
+"""An experiment: the settings of `cardsbot simulate`, their TOML files, and running one."""
 
+import itertools
 import re
+import sys
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, fields
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from cardsbot.agents.names import AgentLike, name_of, split_agents
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.base.files import FilePath, read_text
-from cardsbot.game import Board
+from cardsbot.base.options import local_path, read_value, split_name
 from cardsbot.game.board import BOARDS, built_in
-from cardsbot.game.meanings import VOCABULARIES, MeaningsLike
-from cardsbot.game.regions import MAX_REGIONS
-from cardsbot.game.tasks import DEFAULT_MEANINGS, MAX_MESSAGE_COST, MAX_MOVES
-from cardsbot.sims import sweeps
+from cardsbot.game.config import GAME_OPTIONS, GameConfig
+from cardsbot.game.meanings import VOCABULARIES
+from cardsbot.game.task import get_task
+from cardsbot.sims import setups
 from cardsbot.sims.batch import Batch, check_games
-from cardsbot.sims.seats import Pair, Pairs, check_pairs
-from cardsbot.sims.setups import SETTINGS, Setup
-from cardsbot.sims.workers import check_jobs
+from cardsbot.sims.folder import GAMES, SAMPLE, Folder, claim, has_saved_games
+from cardsbot.sims.pairing import Pairs, check_pairs
+from cardsbot.sims.replay_check import ReplayError
+from cardsbot.sims.resuming import check_same, describe
+from cardsbot.sims.setups import SETTINGS, Pair, Sweep
+from cardsbot.sims.workers import check_jobs, start_workers
 
 _MAX_CHARACTERS = 100_000
-_FLAGS = ("mute", "maxims", "yardsticks", "turns", "force", "json")
-_RANGES = {
-    "regions": (1, MAX_REGIONS),
-    "max_moves": (1, MAX_MOVES),
-    "seed": (0, None),
-    "sight": (0, None),
-}
-_AMOUNTS = {"noise": 1, "message_cost": MAX_MESSAGE_COST}
+_KINDS = {each.name: each.metadata["type"] for each in fields(GameConfig)} | {"seed": int}
+_KINDS |= dict.fromkeys(("maxims", "yardsticks", "turns", "force", "json"), bool)
 _NAMED: dict[str, Collection[str]] = {"board": BOARDS, "meanings": VOCABULARIES}
 _RIVALS = ({"pair", "tournament"}, {"jobs", "scheduler"})
 """Giving one of these on the command line sets aside both in a file."""
@@ -39,51 +39,50 @@ _RIVALS = ({"pair", "tournament"}, {"jobs", "scheduler"})
 
 @dataclass(frozen=True)
 class Experiment:
-    """A field for each of the command's options, with its default."""
+    """The command's options, with their defaults. `simulate` says what each one does.
+
+    Attributes:
+        game_options: The arguments of `make_game` that were given.
+        accept_changes: No file may set this, since each change is to be accepted by itself.
+        pairs_file: The file that named the agents, if one did.
+    """
 
     title: str | None = None
-    task: str = "regions"
-    board: Board | FilePath = "standard"
-    meanings: MeaningsLike | None = None
-    regions: int | None = None
-    sight: int | None = None
-    max_moves: int | None = None
-    mute: bool = False
-    noise: float = 0.0
-    message_cost: float = 0.0
     seed: int = 0
     pair: Pairs | None = None
     tournament: Sequence[AgentLike] | None = None
-    sweep: sweeps.Sweep | None = None
+    sweep: Sweep | None = None
     games: int | str = 500
     maxims: bool = False
     yardsticks: bool = False
     jobs: int | str = 1
     scheduler: str | None = None
     out: FilePath | None = None
-    turns: bool = False
+    turns: bool | None = None
     force: bool = False
     json: bool = False
     accept_changes: bool = False
-    """No file may set this: each change is to be accepted by itself."""
+    game_options: Mapping[str, Any] = field(default_factory=dict)
     pairs_file: Path | None = None
-    """The file that named the agents, if one did. It is no option."""
 
     def make_batch(self) -> Batch:
         """Check all the settings, and make the games and the agents."""
         if self.turns and self.out is None:
             raise InputError("turns are written to a folder; name one with --out")
-        sweep, games = sweeps.check_sweep(self.sweep), check_games(self.games)
-        setups: list[Setup] = sweeps.setups_of(vars(self), sweep)
+        sweep, games = setups.check_sweep(self.sweep), check_games(self.games)
+        every = setups.setups_of({**self.game_options, "seed": self.seed}, sweep)
+        # A conversation is there to be read, and only turns let it be replayed.
+        talks = self.out is not None and any(setup.game.talk == "open" for setup in every)
         with _naming(self.pairs_file):
             home = self.pairs_file.parent.absolute() if self.pairs_file else None
             if self.tournament is not None:
-                pairs = sweeps.round_robin(self.entrants(sweep))
+                agents = self.entrants()
+                pairs = list(itertools.product(agents, agents))
             else:
-                pairs = sweeps.vary_agents(check_pairs(self.pair, home or Path()), sweep)
-            return Batch(setups, pairs, games, self.turns, home)
+                pairs = setups.vary_agents(check_pairs(self.pair, home or Path()), sweep)
+            return Batch(every, pairs, games, talks if self.turns is None else self.turns, home)
 
-    def entrants(self, sweep: Mapping[str, Sequence[Any]]) -> list[AgentLike]:
+    def entrants(self) -> list[AgentLike]:
         """A tournament's agents. Each value of a swept option makes another."""
         if self.pair is not None:
             raise InputError("give pairs or a tournament, not both")
@@ -94,20 +93,108 @@ class Experiment:
             for each in given
             for agent in (split_agents(each, home) if isinstance(each, str) else [each])
         ]
-        agents = [agent for agent, _ in sweeps.vary_agents(alone, sweep)]
+        agents = [agent for agent, _ in setups.vary_agents(alone, setups.check_sweep(self.sweep))]
         names = [name_of(agent) for agent in agents if isinstance(agent, str)]
         if twice := [name for name, count in Counter(names).items() if count > 1]:
             raise InputError(f"{twice[0]} is in the tournament twice")
+        if len(agents) < 2:
+            raise InputError("a tournament needs two agents or more, as in listener,dialog")
+        setups.check_size(len(agents) ** 2)
         return agents
 
+    def run(self, batch: Batch, keep: bool = False) -> None:
+        """Play the batch. If it stops early, say what its folder has kept.
 
-_KEYS = [field.name for field in fields(Experiment)][:-2]
+        Args:
+            batch: From `make_batch`.
+            keep: Whether the batch is to hold its games in memory.
+        """
+        with ExitStack() as stack:
+            workers = stack.enter_context(start_workers(self.jobs, self.scheduler))
+            play = partial(batch.play, workers, keep=keep, with_maxims=self.maxims)
+            if self.out is None:
+                play()
+                return
+            if has_saved_games(path := Path(self.out)):
+                raise InputError(
+                    f"{path}: already has games that were saved, which may be people's and are "
+                    "never replaced; name a new folder"
+                )
+            folder = stack.enter_context(claim(path, self.force))
+            run, headers = self._describe(batch)
+            if self._resume(folder, batch, run, headers):
+                with suppress(*[ReplayError] if self.force else []), _saying_what_is_kept(folder):
+                    play(folder, accept_changes=self.accept_changes)
+                    return
+            folder.begin(run, headers, [setups.stored(setup) for setup in batch.setups])
+            with _saying_what_is_kept(folder):
+                play(folder)
+
+    def _describe(self, batch: Batch) -> tuple[dict[str, Any], dict[str, bytes]]:
+        """What `run.json` says of the batch, and the first line of each table."""
+        run = {
+            **describe(batch.setups, batch.schema),
+            "title": self.title,
+            "maxims": self.maxims,
+            "yardsticks": self.yardsticks,
+            "games": batch.games,
+            "pairs": list(batch.pairs),
+            "agents": batch.agents,
+            "changes": [],
+            "exact": batch.exact_counts(),
+            "counts": batch.counts,
+            "total": batch.total,
+        }
+        first = batch.setups[0]
+        return run, batch.schema.headers(first.game, list(first.swept)) | {SAMPLE: b""}
+
+    def _resume(
+        self, folder: Folder, batch: Batch, run: dict[str, Any], headers: Mapping[str, bytes]
+    ) -> bool:
+        """Take up the run in a folder, and return True, unless it is to be begun anew."""
+        with suppress(*[InputError] if self.force else []):
+            earlier = folder.earlier()
+            if earlier and not (self.force and earlier["complete"]):
+                check_same(folder, earlier, run, batch.setups, headers[GAMES])
+                state = ("played", "complete", "files", "changes")
+                folder.resume(run | {key: earlier[key] for key in state if key in earlier}, headers)
+                done = f"{earlier['played']:,} of {batch.total:,} games"
+                print(f"{folder.path} already has {done}", file=sys.stderr)
+                return True
+        return False
+
+
+@contextmanager
+def _saying_what_is_kept(folder: Folder) -> Iterator[None]:
+    def kept() -> str:
+        played, total = folder.run["played"], folder.run["total"]
+        return f"Finished games are kept in {folder.path}: {played:,} of {total:,}"
+
+    try:
+        yield
+    except InputError as error:
+        if folder.run["played"] and not isinstance(error, ReplayError):
+            error.args = (f"{error}. {kept()}",)
+        raise
+    except KeyboardInterrupt:
+        if folder.run["played"]:
+            print(f"Stopped. {kept()}; the same command plays the rest", file=sys.stderr)
+        raise
+
+
+# Experiment files
+
+_KEYS = ["title", *GAME_OPTIONS, *(each.name for each in fields(Experiment)[1:-3])]
 
 
 def load_experiment(path: Path | None, **given: Any) -> Experiment:
-    """Return a file's settings, if there is a file, under any that are given and not None."""
+    """Return a file's settings, if there is a file, under any that are given and not None.
+
+    Raises:
+        InputError: The file is not TOML, or has a key or a value that is not an option's.
+    """
     options = {name: value for name, value in given.items() if value is not None}
-    sweep = sweeps.check_sweep(options.get("sweep"))
+    sweep = setups.check_sweep(options.get("sweep"))
     _set_once(options, sweep)
     taken = set(options).union(*(keys for keys in _RIVALS if keys & set(options)))
     stated = _read(path) if path else {}
@@ -115,7 +202,9 @@ def load_experiment(path: Path | None, **given: Any) -> Experiment:
     stated = {key: value for key, value in stated.items() if key not in taken}
     if _RIVALS[0] & set(stated):
         stated["pairs_file"] = path
-    return Experiment(**{**stated, **options, "sweep": kept | sweep})
+    merged = {**stated, **options, "sweep": kept | sweep}
+    game_options = {key: merged.pop(key) for key in GAME_OPTIONS if key in merged}
+    return Experiment(**merged, game_options=game_options)
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -175,27 +264,29 @@ def _setting(key: str, value: Any, folder: Path) -> Any:
         return _sweep(value, folder)
     if key == "jobs":
         return check_jobs(value)
-    if key in _AMOUNTS:
-        return real_number(key, value, least=0, most=_AMOUNTS[key])
     if key == "games":
         if isinstance(value, str) and value.isdecimal():
             raise InputError(f"games must be a number without quotes, not {value!r}")
         return check_games(value)
-    if key in _RANGES:
-        return whole_number(key, value, *_RANGES[key])
-    if key in _FLAGS:
-        if not isinstance(value, bool):
-            raise InputError(f"{key} must be true or false, without quotes, not {value!r}")
-        return value
-    if not isinstance(value, str) or "\0" in value:
+    kind = _KINDS.get(key, str)
+    if kind in (int, float):
+        value = whole_number(key, value, 0) if kind is int else real_number(key, value, least=0)
+    elif kind is bool and not isinstance(value, bool):
+        raise InputError(f"{key} must be true or false, without quotes, not {value!r}")
+    elif kind is str and (not isinstance(value, str) or "\0" in value):
         raise InputError(f"{key} must be some text in quotes, not {value!r}")
+    if key in GAME_OPTIONS:
+        GameConfig(**{key: value})
     if key == "task":
-        return one_of(key, value, DEFAULT_MEANINGS)
+        name, options = split_name(value)
+        if ":" not in name:
+            get_task(name)
+        return "@".join([str(folder / name) if ".py:" in name.lower() else name, *options])
     if key in _NAMED and value.lower() not in _NAMED[key]:
-        path = folder / value
+        path = folder / local_path(value)
         built_in(key, path, _NAMED[key])  # Refuses a file that is not there.
         return str(path.absolute() if str(path).lower() in _NAMED[key] else path)
-    return folder / value if key == "out" else value
+    return folder / local_path(value) if key == "out" else value
 
 
 def _sweep(table: object, folder: Path) -> dict[str, list[Any]]:
@@ -210,9 +301,16 @@ def _sweep(table: object, folder: Path) -> dict[str, list[Any]]:
         else:
             flat[key] = value
     return {
-        key: [_setting(key, each, folder) if key in SETTINGS else each for each in values]
-        for key, values in sweeps.check_sweep(flat).items()
+        key: [_swept(key, each, folder) for each in values]
+        for key, values in setups.check_sweep(flat).items()
     }
+
+
+def _swept(key: str, value: object, folder: Path) -> Any:
+    """An option's text is read as on the command line. TOML has no other way to say none."""
+    if key in SETTINGS:
+        return _setting(key, value, folder)
+    return read_value(value) if isinstance(value, str) else value
 
 
 def _pairs(value: object, folder: Path) -> list[Any]:

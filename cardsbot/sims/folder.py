@@ -9,30 +9,29 @@ import os
 import re
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from time import perf_counter
 from typing import Any, BinaryIO
 
-import locket
-
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import check_is_file, check_writable, read_text, replacing
+from cardsbot.base.files import check_is_file, check_writable, locked, read_text, replacing
 
-FORMAT = 2
-RUN, SETUPS, GAMES, TURNS, _LOCK = "run.json", "setups.json", "games.csv", "turns.csv", ".lock"
-TEXT_COLUMNS = ("pair", "task", "board", "meanings")
+FORMAT = 3
+RUN, SETUPS = "run.json", "setups.json"
+TABLES = GAMES, TURNS, TEXTS, SAMPLE = "games.csv", "turns.csv", "texts.csv", "sample.jsonl"
+TYPED = "typed.csv"
+"""Where format 2 has the words of a person who played."""
+TEXT_COLUMNS = ("pair", "task", "board", "meanings", "talk")
 ANEW = "name a new folder, or add --force to replace the results in it"
 
 _MAX_CHARACTERS = 500_000_000
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.tmp")
-_NEEDED: dict[int, dict[str, type]] = {
-    1: {"pairs": list},
-    2: {"pairs": list, "played": int, "complete": bool, "files": dict},
-}
+_NEEDED = {"pairs": list, "played": int, "complete": bool, "files": dict, "exact": dict}
 
 
 def read_json(path: Path) -> Any:
+    """Read a JSON file, or raise an `InputError` that names it."""
     try:
         return json.loads(read_text(path, _MAX_CHARACTERS))
     except (json.JSONDecodeError, RecursionError) as error:
@@ -47,21 +46,26 @@ def read_run(folder: Path) -> dict[str, Any]:
     version = run.get("format") if isinstance(run, dict) else None
     if type(version) is int and version > FORMAT:
         raise InputError(f"{folder / RUN}: has format {version}; it needs a newer cardsbot")
-    needed = _NEEDED.get(version) if type(version) is int else None
-    if not needed or not all(isinstance(run.get(key), kind) for key, kind in needed.items()):
+    if version not in (2, FORMAT) or any(type(run.get(k)) is not v for k, v in _NEEDED.items()):
         raise InputError(f"{folder / RUN}: is not the record of a run, or is damaged")
     return run
 
 
 class Folder:
-    """A folder that this process alone may write to. See `claim`."""
+    """A folder that this process alone may write to. See `claim`.
+
+    Attributes:
+        path: Where it is.
+        run: What `run.json` says, or will at the next save.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.run: dict[str, Any] = {}
         self._files: dict[str, BinaryIO] = {}
         self._stack = ExitStack()
-        self._fresh: tuple[Mapping[str, bytes], object] | None = None
+        self._headers: Mapping[str, bytes] = {}
+        self._setups: object = None
         self._saved, self._save_at = True, 0.0
 
     def earlier(self) -> dict[str, Any] | None:
@@ -72,22 +76,35 @@ class Folder:
         return None if run.get("played") == 0 else run
 
     def begin(self, run: dict[str, Any], headers: Mapping[str, bytes], setups: object) -> None:
-        """Start anew. What is here stays until there is a game to put in its place."""
+        """Start anew. What is here stays until there is a game to put in its place.
+
+        Args:
+            run: The settings, for `run.json`.
+            headers: The first line of each table.
+            setups: The content of `setups.json`.
+        """
         for name in (RUN, SETUPS, *headers):
             check_is_file(self.path / name)
+        self._check_texts_are_ours(headers)
         files = {name: [0, 0] for name in headers}
         self.run = {**run, "played": 0, "complete": False, "files": files}
-        self._fresh = headers, setups
+        self._headers, self._setups = headers, setups
 
-    def go_on(self, run: dict[str, Any], remedy: str = ANEW) -> None:
-        """Take up an earlier run, if its tables are as it left them."""
-        for name in (GAMES, TURNS):
-            if name in run["files"] and not self._is_intact(name, run):
+    def resume(self, run: dict[str, Any], headers: Mapping[str, bytes], remedy: str = ANEW) -> None:
+        """Go on with an earlier run, if its tables are as it left them.
+
+        A table that its format lacked is begun, and the folder then has the present format.
+        """
+        files = {name: run["files"].get(name, [0, 0]) for name in headers}
+        for name, (size, _) in files.items():
+            if (size or name == GAMES) and not self._is_intact(name, run):
                 raise InputError(
                     f"{self.path / name}: has been changed or removed since it was written; "
                     f"put it back, or {remedy}"
                 )
-        self.run = run
+        self._check_texts_are_ours(headers)
+        self.run = {**run, "format": FORMAT, "files": files}
+        self._headers, self._setups = headers, None
 
     def add(self, games: int, rows: Mapping[str, bytes], **notes: object) -> None:
         """Append games' rows, with notes for `run.json`. A run is complete at its `total`."""
@@ -117,28 +134,33 @@ class Folder:
         except (OSError, TypeError, ValueError):
             return False
 
+    def _listed(self) -> set[str]:
+        """The tables of the run that is on disk."""
+        with suppress(InputError):
+            return set(TABLES).intersection(read_run(self.path)["files"])
+        return set()
+
+    def _check_texts_are_ours(self, headers: Mapping[str, bytes]) -> None:
+        if TEXTS in headers and (self.path / TEXTS).exists() and TEXTS not in self._listed():
+            raise InputError(f"{self.path / TEXTS}: is not a run's, and is never replaced; move it")
+
     def _open(self) -> None:
-        if self._fresh:
-            self._drop_old_turns()
+        for name in self._listed() - self.run["files"].keys():
+            (self.path / name).unlink(missing_ok=True)
         # Until the tables are whole again, the record must say that they may have a loose end.
         self.run = {**self.run, "complete": False}
         self._save()
-        for name in {GAMES, TURNS} & set(self.run["files"]):
-            if self._fresh:
+        headers = {}
+        for name, (size, _) in self.run["files"].items():
+            if not size:
                 (self.path / name).unlink(missing_ok=True)
-            file = self._stack.enter_context((self.path / name).open("ab"))
-            file.truncate(self.run["files"][name][0])
-            self._files[name] = file
-        if self._fresh:
-            headers, setups = self._fresh
-            self._replace(SETUPS, json.dumps(setups))
-            self._append(0, headers)
+            self._files[name] = self._stack.enter_context((self.path / name).open("ab"))
+            self._files[name].truncate(size)
+            headers[name] = b"" if size else self._headers[name]
+        if self._setups is not None:
+            self._replace(SETUPS, json.dumps(self._setups))
+        self._append(0, headers)
         self._save_at = 0.0
-
-    def _drop_old_turns(self) -> None:
-        with suppress(InputError):
-            if TURNS in read_run(self.path).get("files", ()):
-                (self.path / TURNS).unlink(missing_ok=True)
 
     def _append(self, games: int, rows: Mapping[str, bytes], **notes: object) -> None:
         files = {}
@@ -168,7 +190,16 @@ class Folder:
 
 @contextmanager
 def claim(path: Path, force: bool = False, remedy: str = ANEW) -> Iterator[Folder]:
-    """Yield a folder under a lock, which the system releases however this process ends."""
+    """Yield a folder under a lock, and keep what was added to it however the block ends.
+
+    Args:
+        path: The folder, which is made if need be.
+        force: Whether it may hold other files and no run.
+        remedy: What an error tells the user to do.
+
+    Raises:
+        InputError: It cannot be written, holds something else, or another run has it.
+    """
     if os.path.lexists(path) and not path.is_dir():
         raise InputError(f"{path}: is not a folder; name a new folder for the results")
     check_writable(next(each for each in (path, *path.parents) if os.path.lexists(each)), path)
@@ -176,26 +207,30 @@ def claim(path: Path, force: bool = False, remedy: str = ANEW) -> Iterator[Folde
         path.mkdir(parents=True, exist_ok=True)
         if not force and (entries := _entries(path)) and RUN not in entries:
             raise InputError(f"{path}: already exists and is not empty; {remedy}")
-        lock = locket.lock_file(str(path.resolve() / _LOCK), timeout=0)
-        try:
-            lock.acquire()
-        except locket.LockError:
-            raise InputError(
-                f"{path}: another run is writing to it; wait for that, or name a new folder"
-            ) from None
-    folder = Folder(path)
-    with ExitStack() as stack:
-        stack.callback(lock.release)
-        stack.callback(folder.close)
+    with locked(path), closing(Folder(path)) as folder:
         for entry in path.iterdir():
             if _DRAFT.fullmatch(entry.name):
                 entry.unlink()
         yield folder
 
 
+def has_saved_games(path: Path) -> bool:
+    """Whether a folder holds games from `save_records`, which may be people's.
+
+    Any one sign of them counts, since they must be kept even if the folder is damaged.
+    """
+    with suppress(InputError, OSError):
+        if (run := read_run(path)).get("seed") is None and run["played"]:
+            return True
+    with suppress(OSError), (path / GAMES).open("rb") as file:
+        if re.search(rb"(?i)\bfinished\b", file.readline(10_000)):
+            return True
+    return os.path.lexists(path / TYPED)
+
+
 def _entries(path: Path) -> set[str]:
     names = {entry.name for entry in path.iterdir()}
-    return {name for name in names - {_LOCK} if not _DRAFT.fullmatch(name)}
+    return {name for name in names if not (name.startswith(".lock") or _DRAFT.fullmatch(name))}
 
 
 @contextmanager

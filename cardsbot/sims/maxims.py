@@ -1,114 +1,250 @@
-"""Grice's maxims in numbers, from playing a batch's games again with and without messages."""
+"""Grice's maxims in numbers: one pipeline for every task.
 
-from collections.abc import Iterator
-from typing import Any
+A task's `Maxims` name its measures, each a ratio of two counts, and count them in the batch's own
+games. This module adds the counts that any task has: the messages, in open talk the repeats and
+the answers, and the moves saved, which come of playing games again with messages unheard.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardsbot.agents.loop import LOG_ACTION, NO_LOG, log_lines, make_log, make_outcomes
-from cardsbot.base.errors import AgentError
-from cardsbot.game import deals
-from cardsbot.game.rules import ALWAYS, MOVES, MUTED, NEVER, OPEN, Unheard
-from cardsbot.sims import tally
-from cardsbot.sims.meter import Meter
-from cardsbot.sims.pairing import Pairing
+from cardsbot.agents.loop import LOG_ACTION, log_lines
+from cardsbot.game import Episode, Game, Record, deals
+from cardsbot.game.metrics import Maxim, Maxims
+from cardsbot.game.rules import ALWAYS, HEARD, MOVES, MUTED, NEVER, OPEN, PLACE, TURNS, WON, Unheard
+from cardsbot.sims.pairing import Numbers, Pairing
+from cardsbot.sims.progress import Progress
+from cardsbot.sims.replay_check import memory_of
 from cardsbot.sims.statistics import Ratio
+from cardsbot.sims.tables import Played
 from cardsbot.sims.workers import Workers
 
 SPEAKERS = ("seat_0", "seat_1", "both")
-SHARES = ("true", "true_card", "true_self", "true_first", "told", "idle", "repeated")
-MEASURES = ("messages", *SHARES, "bits", "saved", "saved_game")
+ANSWER_TURNS = 2
 
-Maxims = dict[str, dict[str, Any]]
+Counts = dict[str, np.ndarray]
+"""`[game, speaker]` for each thing that is counted, in the order of `SPEAKERS`."""
+Estimates = dict[str, dict[str, Any]]
 """For each speaker, each measure and its interval."""
 
+MESSAGES = Maxim("messages", "said", "games", "Quantity")
+REPEATED = Maxim("repeated", "repeated", "compared", "Quantity", share=True)
+ANSWERED = Maxim(
+    "answered",
+    "answered",
+    "asked",
+    "Relevance",
+    note=f"of the partner's questions, those answered within {ANSWER_TURNS} turns.",
+    share=True,
+)
+SAVED = Maxim(
+    "saved",
+    "saved",
+    "said",
+    "Relevance",
+    "saved a message",
+    "moves, against the same game with that one message unheard.",
+)
+SAVED_GAME = Maxim(
+    "saved_game",
+    "saved_game",
+    "games",
+    "Relevance",
+    "saved a game",
+    "the same, with all the speaker's messages unheard.",
+)
+
+_ANY_TASK = Maxims((MESSAGES, REPEATED, ANSWERED, SAVED, SAVED_GAME), lambda played: {})
+_ON_THE_CARD = {"card_at", "card_not_at", "found", "have", "no", "dont_know"}
+_ANSWERS = {
+    "ask_card": _ON_THE_CARD,
+    "ask_if": {*_ON_THE_CARD, "yes"},
+    "ask_partner": {"self_at", "dont_know"},
+    "ask_hand": {"have", "lack"},
+}
+"""The acts that answer each kind of question."""
 _TURNS_AT_ONCE = 2**15
 
 
-def maxims_of(pairing: Pairing, exact: bool, workers: Workers) -> Maxims:
-    """Measure one pairing. `saved` is None if its agents do not play a game the same way twice."""
-    # The spans are the same for any workers, and so is the rounding of the sums.
-    count, run = pairing.deals.count, max(1, _TURNS_AT_ONCE // pairing.game.max_moves)
-    spans = (range(first, min(first + run, count)) for first in range(0, count, run))
-    ratios, repeatable = _no_ratios(), True
-    with Meter(count).showing(f"Measuring {pairing.name}") as advance:
-        for more, same, games in workers.map(pairing, _measure, spans):
-            repeatable &= same
-            for measures, others in zip(ratios, more, strict=True):
-                for name, ratio in measures.items():
-                    ratio.merge(others[name])
-            advance(games)
-
-    maxims: Maxims = {speaker: {} for speaker in SPEAKERS}
-    for figures, measures in zip(maxims.values(), ratios, strict=True):
-        for name, ratio in measures.items():
-            known = repeatable or name != "saved"
-            estimate = ratio.estimate(exact) if known else (None, None)
-            figures[name], figures[f"{name}_interval"] = estimate
-    return maxims
+def maxims_of(game: Game) -> Maxims:
+    """What is measured on a game: its task's maxims, or else those that any task has."""
+    return game.definition.load("maxims") or _ANY_TASK
 
 
-def _no_ratios() -> list[dict[str, Ratio]]:
-    return [{name: Ratio(name in SHARES) for name in MEASURES} for _ in SPEAKERS]
+class Speech(NamedTuple):
+    """What one seat said on one turn.
+
+    Attributes:
+        messages: All that the grammar understands in it.
+        question: The partner's question that it answers in time, if any.
+    """
+
+    turn: int
+    seat: int
+    messages: tuple[Any, ...]
+    question: Any = None
 
 
-def _measure(pairing: Pairing, span: range) -> tuple[list[dict[str, Ratio]], bool, int]:
-    """Return a span's ratios, whether its games went the same way twice, and their number."""
-    game, table, ratios = pairing.game, pairing.deals.table(span), _no_ratios()
+def speeches(record: Record) -> list[Speech]:
+    """All that was said in a game, in order. A text is read as it was when it was said."""
+    game, said = record.game, []
+    episode = Episode(game) if record.texts else None
+    if episode:
+        episode.begin(record.row)
+    for turn, actions in enumerate(record.actions):
+        typed = [record.texts.get((turn, seat)) for seat in range(2)]
+        for seat, (action, text) in enumerate(zip(actions, typed, strict=True)):
+            if action > game.n_moves:
+                messages = (
+                    episode.understand(seat, text) if episode and text else (game.said(action),)
+                )
+                speech = Speech(turn, seat, tuple(messages))
+                asked = [q for earlier in said[-6:] for q in _answered(earlier, speech)]
+                said.append(speech._replace(question=asked[-1] if asked else None))
+        if episode:
+            episode.play(*(text or action for text, action in zip(typed, actions, strict=True)))
+    return said
 
-    def play(games: np.ndarray, unheard: Unheard = OPEN, log: np.ndarray = NO_LOG) -> np.ndarray:
-        outcomes = make_outcomes(len(games))
-        try:
-            pairing.seats(table[games], outcomes, unheard, log)
-        except AgentError as error:
-            error.row = int(games[error.row])
-            raise pairing.blame(error, span.start) from error.__cause__
-        return outcomes
 
-    every, log = np.arange(len(span)), make_log(len(span) * game.max_moves)
-    outcomes = play(every, OPEN, log)
-    repeatable, moves = np.array_equal(outcomes, play(every)), outcomes[:, MOVES]
-    tallies = tally.tally(tally.make_judge(game), log, moves, table[:, deals.CARD])
-    saved, saved_game = np.zeros((len(table), 2)), np.zeros((3, len(table)))
-    if not game.channel.mute:
-        spoke = log[: moves.sum(), :, LOG_ACTION] > game.n_moves
-        for seat, turn, games in _messages(spoke, moves) if repeatable else ():
+def _answered(asking: Speech, reply: Speech) -> list[Any]:
+    """The questions in one speech that another answers in time."""
+    if asking.seat == reply.seat or not 0 < reply.turn - asking.turn <= ANSWER_TURNS:
+        return []
+    return [
+        question
+        for question in asking.messages
+        for message in reply.messages
+        if message.act in _ANSWERS.get(question.act, ())
+        and (not question.cards or not message.cards or {*question.cards} & {*message.cards})
+    ]
+
+
+def _conversation(record: Record) -> np.ndarray:
+    """`[count, seat]`: a game's repeats, the questions put to each seat, and those it answered."""
+    counts, said, game = np.zeros((3, 2)), speeches(record), record.game
+    said_from: list[dict[object, object]] = [{}, {}]
+    for index, speech in enumerate(said):
+        turn, seat, messages, question = speech
+        place = record.states.item(turn, seat, PLACE)
+        news = {m: place if m.act == "self_at" else None for m in messages} or {
+            record.texts.get((turn, seat)): None
+        }
+        is_reply = question or any(message.act in ("yes", "no") for message in messages)
+        counts[0, seat] += not is_reply and news.items() <= said_from[seat].items()
+        said_from[seat] |= news
+        heard = (
+            record.states[turn + 1, 1 - seat, HEARD] == record.actions[turn][seat] - game.n_moves
+        )
+        answered = {each for reply in said[index : index + 6] for each in _answered(speech, reply)}
+        for each in {m for m in messages if m.act in _ANSWERS} if heard else ():
+            if each in answered or turn + ANSWER_TURNS < len(record.actions):
+                counts[1:, 1 - seat] += 1, each in answered
+    return counts
+
+
+def count(played: Played) -> Counts:
+    """Count what the measures need in some games, whose log was kept."""
+    rows, _ = log_lines(played.outcomes[:, TURNS])
+    spoke = played.log[:, :, LOG_ACTION] > played.game.n_moves
+    said = np.column_stack([np.bincount(rows, seat, len(played.table)) for seat in spoke.T])
+    counts = {"said": said}
+    if played.game.talk == "open":
+        repeated, asked, answered = np.stack(list(map(_conversation, played.records)), axis=1)
+        counts |= {"repeated": repeated, "compared": said, "asked": asked, "answered": answered}
+    counts |= maxims_of(played.game).count(played)
+    pooled = {name: np.column_stack([each, each.sum(axis=1)]) for name, each in counts.items()}
+    return pooled | {"games": np.ones((len(said), len(SPEAKERS)))}
+
+
+class Talk:
+    """The measures of one pairing's talk, gathered from chunks of games.
+
+    Args:
+        game: What is played.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._ratios = game, dict[tuple[str, str], Ratio]()
+
+    def add(self, counts: Mapping[str, np.ndarray], weights: np.ndarray | None) -> None:
+        """Take in a chunk's counts, and its deals' probabilities if they differ."""
+        for measure in maxims_of(self._game).measures:
+            if measure.total in counts and measure.count in counts:
+                for column, speaker in enumerate(SPEAKERS):
+                    ratio = self._ratios.setdefault((speaker, measure.name), Ratio(measure.share))
+                    above, below = (
+                        counts[measure.total][:, column],
+                        counts[measure.count][:, column],
+                    )
+                    ratio.add(above, below, np.ones(len(above)) if weights is None else weights)
+
+    def estimates(self, exact: bool) -> Estimates:
+        """Each speaker's measures, with None for those that had nothing to count."""
+        estimates: Estimates = {speaker: {} for speaker in SPEAKERS}
+        for speaker, figures in estimates.items():
+            for name, *_ in maxims_of(self._game).measures:
+                ratio = self._ratios.get((speaker, name), Ratio(False))
+                figures[name], figures[f"{name}_interval"] = ratio.estimate(exact)
+        return estimates
+
+
+def add_moves_saved(estimates: Estimates, pairing: Pairing, exact: bool, workers: Workers) -> None:
+    """Fill in `saved` and `saved_game`, if the task has them and the agents can repeat a game."""
+    wanted = [each.name for each in (SAVED, SAVED_GAME) if each in maxims_of(pairing.game).measures]
+    if not wanted or memory_of(pairing, workers).needs_order:
+        return
+    games, size = range(pairing.deals.count), max(1, _TURNS_AT_ONCE // pairing.game.max_turns)
+    size = min(size, -(-len(games) // workers.width()))
+    chunks, talk = (games[first : first + size] for first in games[::size]), Talk(pairing.game)
+    with Progress(len(games)).showing(f"Measuring {pairing.name}") as advance:
+        for counts, weights in workers.map(pairing, _moves_saved, chunks):
+            if not counts:
+                return
+            talk.add(counts, weights)
+            advance(len(counts["games"]))
+    for speaker, figures in talk.estimates(exact).items():
+        for name in wanted:
+            estimates[speaker] |= {key: figures[key] for key in (name, f"{name}_interval")}
+
+
+def _moves_saved(pairing: Pairing, numbers: range) -> tuple[Counts, np.ndarray | None]:
+    """Return the counts, or none if the games do not go the same way twice, and the weights."""
+    game = pairing.game
+
+    def play(games: Numbers, unheard: Unheard = OPEN, logged: bool = False) -> Played:
+        rows = games - numbers.start if isinstance(games, np.ndarray) else slice(None)
+        played, _, error = pairing.play(games, logged, unheard=unheard, table=table[rows])
+        if error:
+            raise error
+        return played
+
+    def moves(played: Played) -> np.ndarray:
+        return np.where(played.outcomes[:, WON], played.outcomes[:, MOVES], game.moves_if_lost)
+
+    table = pairing.deals.table(numbers)
+    real = play(numbers, logged=True)
+    if not pairing.compiled and not np.array_equal(real.log, play(numbers, logged=True).log):
+        return {}, None
+    said, saved, saved_game = np.zeros((3, len(numbers), len(SPEAKERS)))
+    for seat, turn, rows in _messages(real):
+        said[rows, seat] += 1
+        if not game.channel.mute:
             unheard = (NEVER, turn) if seat else (turn, NEVER)
-            saved[games, seat] += play(games, unheard)[:, MOVES] - moves[games]
-        for speaker, unheard in enumerate(((ALWAYS, NEVER), (NEVER, ALWAYS), MUTED)):
-            saved_game[speaker] = play(every, unheard)[:, MOVES] - moves
-    weights = pairing.columns(span.start, outcomes).get("weight", np.ones(len(table)))
-    for speaker, seats in enumerate(([0], [1], [0, 1])):
-        sums = tallies[:, seats].sum(axis=1).T, saved[:, seats].sum(axis=1)
-        for name, fraction in _fractions(*sums, saved_game[speaker]).items():
-            ratios[speaker][name].add(*fraction, weights)
-    return ratios, repeatable, len(span)
+            saved[rows, seat] += moves(play(real.numbers[rows], unheard)) - moves(real)[rows]
+    for speaker, unheard in enumerate(((ALWAYS, NEVER), (NEVER, ALWAYS), MUTED)):
+        if not game.channel.mute:
+            saved_game[:, speaker] = moves(play(numbers, unheard)) - moves(real)
+    said[:, 2], saved[:, 2] = said.sum(axis=1), saved.sum(axis=1)
+    counts = {"said": said, "saved": saved, "saved_game": saved_game, "games": np.ones_like(said)}
+    return counts, deals.deal_chances(game, table[:, deals.CARD]) if pairing.deals.uneven else None
 
 
-def _fractions(
-    counts: np.ndarray, saved: np.ndarray, saved_game: np.ndarray
-) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """What each game adds above and below the line, for each measure."""
-    said, one = counts[tally.SAID], np.ones(len(saved))
-    return {
-        "messages": (said, one),
-        "true": (counts[tally.TRUE], said),
-        "true_card": (counts[tally.TRUE_CARD], counts[tally.ON_CARD]),
-        "true_self": (counts[tally.TRUE_SELF], counts[tally.ON_SELF]),
-        "true_first": (counts[tally.TRUE_FIRST], counts[tally.SPOKE]),
-        "told": (counts[tally.TOLD], counts[tally.FOUND_FIRST]),
-        "idle": (said - counts[tally.INFORMATIVE], said),
-        "repeated": (counts[tally.REPEATED], said),
-        "bits": (counts[tally.BITS], said),
-        "saved": (saved, said),
-        "saved_game": (saved_game, one),
-    }
-
-
-def _messages(spoke: np.ndarray, moves: np.ndarray) -> Iterator[tuple[int, int, np.ndarray]]:
-    """Yield a seat, a turn, and the games in which that seat spoke on that turn."""
-    games, turns = log_lines(moves)
-    for seat, lines in enumerate(spoke.T):
-        its_games, its_turns = games[lines], turns[lines]
+def _messages(played: Played) -> Iterator[tuple[int, int, np.ndarray]]:
+    """Yield a seat, a turn, and the rows of the games in which that seat spoke on that turn."""
+    rows, turns = log_lines(played.outcomes[:, TURNS])
+    for seat, lines in enumerate(played.game.n_moves < played.log[:, :, LOG_ACTION].T):
+        its_rows, its_turns = rows[lines], turns[lines]
         for turn in np.unique(its_turns).tolist():
-            yield seat, turn, its_games[its_turns == turn]
+            yield seat, turn, its_rows[its_turns == turn]

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from numbers import Integral
@@ -14,13 +15,13 @@ from cardsbot.agents.loop import LOG_ACTION, make_log
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import FilePath
 from cardsbot.game import Record
-from cardsbot.sims.columns import Form
+from cardsbot.game.record import Texts
 from cardsbot.sims.folder import GAMES, TURNS, claim, read_run
-from cardsbot.sims.results import check_turns, choose_setups
+from cardsbot.sims.pairing import distinct
+from cardsbot.sims.results import check_turns, choose_setups, read_texts
 from cardsbot.sims.resuming import check_same, describe
-from cardsbot.sims.rows import csv_rows, line_of
-from cardsbot.sims.seats import distinct
-from cardsbot.sims.setups import Setup, are_alike, label_of, read_setups, setup_of, stored
+from cardsbot.sims.setups import Setup, are_alike, label_of, setup_of, stored
+from cardsbot.sims.tables import Played, Schema, line_of
 
 
 class StoredGame(NamedTuple):
@@ -41,21 +42,27 @@ def load_records(
     """Replay the games of a folder that has turns, one at a time, from the folder alone.
 
     Args:
+        folder: One that `simulate` or `save_records` wrote.
         pair: The name of the one pairing that is wanted.
         games: The number, or numbers, of the games that are wanted. They are found by bisection.
-        swept: Of a sweep, the settings that are wanted, as in `noise=0.1`.
+        swept: Of a sweep, the settings that are wanted, as in `noise=0.1`. A task of your own
+            that is not registered must be given, as in `task="my_file.py:MyTask"`.
+
+    Returns:
+        The games in the folder's order, each with its texts.
+
+    Raises:
+        InputError: The folder lacks these games, or one does not replay as it was played.
     """
     path = Path(folder)
     run = read_run(path)
     check_turns(path, run)
     if pair is not None and pair not in run["pairs"]:
         raise InputError(f"{path}: has no pairing {pair!r}; choose from {'; '.join(run['pairs'])}")
-    chosen = [setup.swept for setup in choose_setups(path, swept)] if swept else None
-    parts = _parts(path, run)
+    setups, chosen = choose_setups(path, swept)
+    parts, games_wanted = _parts(path, run, setups), {setup.game for setup in chosen}
     wanted = [
-        part
-        for part in parts
-        if pair in (None, part.pair) and (chosen is None or part.setup.swept in chosen)
+        part for part in parts if pair in (None, part.pair) and part.setup.game in games_wanted
     ]
     numbers: Any = [games] if isinstance(games, Integral) else games
     if numbers is not None:
@@ -67,10 +74,19 @@ def load_records(
 
 
 def save_records(folder: FilePath, pair_name: str, records: Iterable[Record]) -> range:
-    """Write games to a new folder, or add them to one that this wrote. Return their numbers.
+    """Write games to a new folder, or add them to one that this wrote. Nothing replaces them.
 
-    They must all be of one game: the same task, board, meanings and channel. One that was left
-    unfinished is marked so in the column `finished`.
+    Args:
+        folder: Where to write.
+        pair_name: Who played, such as "human,dialog".
+        records: Games of one `Game`, with their texts. One that was left unfinished is marked so
+            in the column `finished`.
+
+    Returns:
+        The numbers that they were given.
+
+    Raises:
+        InputError: The folder has other games, or cannot be written.
     """
     records = list(records)
     if not isinstance(pair_name, str) or not pair_name.strip():
@@ -82,34 +98,38 @@ def save_records(folder: FilePath, pair_name: str, records: Iterable[Record]) ->
         raise InputError("these records are of different games; save each in a folder of its own")
     game = records[0].game
     setup = setup_of(game, None)
-    form = Form(True, False, bool(game.channel.message_cost), bool(game.channel.noise))
-    table = np.array([record.row for record in records])
-    outcomes, log = np.array([record.outcome for record in records]), _log(records)
-    remedy = "name a new folder"
+    schema, remedy = Schema.of([game], turns=True)._replace(texts=True), "name a new folder"
+    headers = schema.headers(game, [], "finished")
     with claim(Path(folder), remedy=remedy) as place:
-        run = {**describe([setup]), "turns": True, "exact": {}, "pairs": []}
+        run = {**describe([setup], schema), "exact": {}, "pairs": []}
         counts: dict[str, int] = {}
         if earlier := place.earlier():
-            check_same(place, earlier, run, [setup], (), remedy)
-            place.go_on(earlier, remedy)
+            check_same(place, earlier, run, [setup], headers[GAMES], remedy)
+            place.resume(earlier, headers, remedy)
             counts = dict(earlier["counts"])
         else:
-            place.begin(run, form.headers(game, [], "finished"), [stored(setup)])
-        first, prefix = counts.get(name, 0), line_of([name])
+            place.begin(run, headers, [stored(setup)])
+        first = counts.get(name, 0)
         counts[name] = first + len(records)
-        columns = form.games(game, first, table, outcomes)
-        columns["finished"] = np.array([record.over for record in records])
-        turns = form.turns_of(game, first, table, outcomes, log)
-        rows = {GAMES: csv_rows(prefix, columns), TURNS: csv_rows(prefix, turns)}
+        played = _as_arrays(records, first)
+        columns = schema.games(played) | {"finished": np.array([each.over for each in records])}
+        rows = schema.rows([name], played, columns)
         place.add(len(records), rows, pairs=list(counts), counts=counts, total=sum(counts.values()))
     return range(first, counts[name])
 
 
-def _log(records: Sequence[Record]) -> np.ndarray:
+def _as_arrays(records: Sequence[Record], first: int) -> Played:
     log = make_log(sum(len(record.actions) for record in records))
     log[..., :LOG_ACTION] = np.concatenate([each.states[:-1, :2, :LOG_ACTION] for each in records])
     log[..., LOG_ACTION] = np.reshape([turn for each in records for turn in each.actions], (-1, 2))
-    return log
+    return Played(
+        records[0].game,
+        np.arange(first, first + len(records)),
+        np.array([record.row for record in records]),
+        np.array([record.outcome for record in records]),
+        log,
+        [(row, *at, text) for row, each in enumerate(records) for at, text in each.texts.items()],
+    )
 
 
 class _Part(NamedTuple):
@@ -121,9 +141,9 @@ class _Part(NamedTuple):
     prefix: bytes
 
 
-def _parts(folder: Path, run: Mapping[str, Any]) -> list[_Part]:
+def _parts(folder: Path, run: Mapping[str, Any], setups: Sequence[Setup]) -> list[_Part]:
     parts, left = [], run["played"]
-    for index, setup in enumerate(read_setups(folder)):
+    for index, setup in enumerate(setups):
         for pair in run["pairs"]:
             try:
                 count = min(left, run["counts"][pair if run["seed"] is None else index])
@@ -141,6 +161,7 @@ def _replays(
     wanted: Sequence[_Part],
     numbers: Sequence[int] | None,
 ) -> Iterator[StoredGame]:
+    texts = _texts(folder, run, wanted, numbers)
     with ExitStack() as stack:
         try:
             files = {
@@ -154,21 +175,36 @@ def _replays(
                 if number >= part.count:
                     continue
                 try:
-                    record = _replay(part, number, games, turns)
+                    record = _replay(
+                        part, number, games, turns, texts.get((part.prefix, number), {})
+                    )
                 except (KeyError, IndexError, ValueError, OverflowError):
                     raise InputError(
                         f"{folder}: game {number} of {label_of(part.pair, part.setup.swept)} does "
-                        f"not replay as it was played; {GAMES} or {TURNS} has been changed"
+                        f"not replay as it was played; a table or the task has been changed"
                     ) from None
                 yield StoredGame(part.pair, number, record, part.setup.swept)
 
 
-def _replay(part: _Part, number: int, games: "_Table", turns: "_Table") -> Record:
+def _texts(
+    folder: Path, run: Mapping[str, Any], wanted: Sequence[_Part], numbers: Sequence[int] | None
+) -> Mapping[tuple[bytes, int], Texts]:
+    """The texts of the games that are wanted, by their part's prefix and their number."""
+    texts = defaultdict[tuple[bytes, int], Texts](dict)
+    prefixes = {(part.pair, *map(str, part.setup.swept.values())): part.prefix for part in wanted}
+    games = None if numbers is None else set(numbers)
+    for labels, game, turn, seat, text in read_texts(folder, run):
+        if (prefix := prefixes.get(tuple(labels))) and (games is None or game in games):
+            texts[prefix, game][turn, seat] = text
+    return texts
+
+
+def _replay(part: _Part, number: int, games: "_Table", turns: "_Table", texts: Texts) -> Record:
     game, [row] = part.setup.game, games.rows(part, number, 1)
     lines = turns.rows(part, number, int(row.get("turns", row["moves"])))
     actions = [(int(line["action_0"]), int(line["action_1"])) for line in lines]
     key = int(lines[0].get("noise_key", 0)) if lines else 0
-    record = Record(game, [int(row[name]) for name in game.deal_columns], actions, key)
+    record = Record(game, [int(row[name]) for name in game.deal_columns], actions, key, texts)
     outcome = [
         row["won"].lower() == b"true",
         *(int(row[name]) for name in game.outcome_columns[1:]),

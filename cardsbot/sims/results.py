@@ -1,32 +1,47 @@
 """Loading a folder of results."""
 
+import csv
 import warnings
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cardsbot.base.errors import InputError, one_of
-from cardsbot.base.files import FilePath
-from cardsbot.base.tables import from_cell
+from cardsbot.base.files import FilePath, read_text
+from cardsbot.base.tables import from_cell, number, records
 from cardsbot.game import Game
-from cardsbot.sims.folder import GAMES, TEXT_COLUMNS, TURNS, read_run
-from cardsbot.sims.setups import Setup, read_setups, settings_text
+from cardsbot.game.task import load_task
+from cardsbot.sims.folder import GAMES, TEXT_COLUMNS, TEXTS, TURNS, TYPED, read_run
+from cardsbot.sims.setups import OF_TASK, Setup, read_setups, settings_text
+from cardsbot.sims.tables import TEXTS_HEADER
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_MAX_TYPED = 100_000_000
+_PERSON = "human"
+
 
 def load_results(folder: FilePath, table: str = "games") -> "pd.DataFrame":
-    """Return a folder's "games", as `simulate` returns them, or its "turns".
+    """Return one of a folder's tables. It needs neither the agents nor the task.
 
-    The table's `attrs["run"]` is the folder's `run.json`. Of a run that is not finished, this
-    gives the finished games, with a warning.
+    Args:
+        folder: One that `simulate` or `save_records` wrote.
+        table: "games", as `simulate` returns them, "turns" or "texts".
+
+    Returns:
+        The table, whose `attrs["run"]` is the folder's `run.json`. Of a run that is not finished
+        it has the finished games, with a warning.
+
+    Raises:
+        InputError: The folder has no such table, or is damaged.
     """
-    path, table = Path(folder), one_of("table", table, ("games", "turns"))
+    path, table = Path(folder), one_of("table", table, ("games", "turns", "texts"))
     run = read_run(path)
     if table == "turns":
         check_turns(path, run)
-    finished = None if run.get("complete", True) else run["played"]
+    finished = None if run["complete"] else run["played"]
     if finished is not None:
         if not finished:
             raise InputError(f"{path}: has no finished games yet")
@@ -34,22 +49,33 @@ def load_results(folder: FilePath, table: str = "games") -> "pd.DataFrame":
             f"{path}: the run is not finished; it has {finished:,} of {run.get('total')} games",
             stacklevel=2,
         )
-    if table == "turns" and finished:
-        games = _read(path / GAMES, finished, ["moves"])
-        finished = int(games["turns" if "turns" in games else "moves"].sum())
-    needed = ["pair", "game", *(["won", "moves", "messages"] if table == "games" else ["turn"])]
-    rows = _read(path / (GAMES if table == "games" else TURNS), finished, needed)
+    if table == "texts":
+        rows = _texts_table(path, run)
+    elif table == "turns":
+        if finished:
+            games = _read(path / GAMES, finished, ["moves"])
+            finished = int(games["turns" if "turns" in games else "moves"].sum())
+        rows = _read(path / TURNS, finished, ["pair", "game", "turn"])
+    else:
+        rows = _read(path / GAMES, finished, ["pair", "game", "won", "moves", "messages"])
     # Rows that a user has taken out must not leave the rest looking exact, so these are counts.
-    rows.attrs = {"exact": run["exact"] if "exact" in run else _exact(run, rows), "run": run}
+    rows.attrs = {"exact": run["exact"], "metrics": run.get("metrics", []), "run": run}
     return rows
 
 
 def load_game(folder: FilePath, **swept: object) -> Game:
-    """Return the game that a folder's results are of. Of a sweep, choose one: `board="2b"`."""
-    path = Path(folder)
-    if read_run(path)["format"] == 1:
-        raise InputError(f"{path}: is from an older version, which did not store the whole game")
-    setups = choose_setups(path, swept)
+    """Return the game that a folder's results are of.
+
+    Args:
+        folder: One that `simulate` or `save_records` wrote.
+        swept: Of a sweep, the settings of the one that is wanted, as in `board="2b"`. A task of
+            your own that is not registered must be given, as in `task="my_file.py:MyTask"`.
+
+    Raises:
+        InputError: No setup has those settings, or several have.
+    """
+    read_run(path := Path(folder))
+    _, setups = choose_setups(path, swept)
     if len(setups) > 1:
         raise InputError(
             f"{path}: has {len(setups)} setups; choose one, as in {settings_text(setups[0].swept)}"
@@ -57,18 +83,87 @@ def load_game(folder: FilePath, **swept: object) -> Game:
     return setups[0].game
 
 
-def choose_setups(folder: Path, swept: Mapping[str, object]) -> list[Setup]:
-    setups = read_setups(folder)
-    chosen = [each for each in setups if swept.items() <= each.settings.items()]
+def choose_setups(folder: Path, swept: Mapping[str, Any]) -> tuple[list[Setup], list[Setup]]:
+    """Return all of a folder's setups, and those that have some settings."""
+    wanted = dict(swept)
+    if task := wanted.pop("task", None):
+        wanted["task"], options = load_task(task)
+        wanted |= options
+    setups, chosen = read_setups(folder), []
+    for setup in setups:
+        short = {key.removeprefix(OF_TASK): value for key, value in setup.settings.items()}
+        if wanted.items() <= (short | setup.settings | {"task": setup.game.task}).items():
+            chosen.append(setup)
     if not chosen:
         had = "; ".join(settings_text(each.swept) for each in setups[:20]) or "no sweep"
         raise InputError(f"{folder}: has no games with {settings_text(swept)}; it has {had}")
-    return chosen
+    return setups, chosen
 
 
 def check_turns(folder: Path, run: Mapping[str, Any]) -> None:
-    if TURNS not in run.get("files", ()):
+    """Refuse a folder whose games cannot be replayed."""
+    if TURNS not in run["files"]:
         raise InputError(f"{folder}: has no {TURNS}; run `cardsbot simulate` with --turns")
+
+
+def read_texts(
+    folder: Path, run: Mapping[str, Any]
+) -> Iterator[tuple[list[str], int, int, int, str]]:
+    """Yield each text's pair and swept settings as cells, then its game, turn, seat and words."""
+    if (path := folder / TYPED).exists():
+        for line, cells in records(
+            path, read_text(path, _MAX_TYPED), ("pair", "game", "turn", "text")
+        ):
+            pair, text = from_cell(cells[0]), from_cell(cells[3])
+            game, turn = (int(number(f"{path}, line {line}", "a count", c, 0)) for c in cells[1:3])
+            yield [pair], game, turn, int(pair.partition(",")[0] != _PERSON), text
+    if not run["files"].get(TEXTS, [0])[0]:
+        return
+    path, limit = folder / TEXTS, csv.field_size_limit(_MAX_TYPED)
+    try:
+        table = csv.reader(_finished_lines(path, run))
+        width = len(next(table))
+        for row in filter(None, table):
+            *labels, game_cell, turn_cell, seat, text = row
+            if len(row) != width or seat not in ("0", "1"):
+                raise ValueError
+            yield (
+                [*map(from_cell, labels)],
+                int(game_cell),
+                int(turn_cell),
+                int(seat),
+                from_cell(text),
+            )
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except (StopIteration, ValueError, csv.Error):
+        raise InputError(f"{path}, line {table.line_num}: is not as cardsbot wrote it") from None
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _finished_lines(path: Path, run: Mapping[str, Any]) -> Iterator[str]:
+    with path.open("rb") as file:
+        for line in file:
+            if not run["complete"] and file.tell() > run["files"][path.name][0]:
+                return
+            yield line.decode("utf-8", "surrogatepass")
+
+
+def _texts_table(folder: Path, run: Mapping[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    sweep: Mapping[str, Sequence[object]] = run.get("sweep", {})
+    values = [{str(value): value for value in each} for each in sweep.values()]
+    columns = defaultdict[str, list[object]](list)
+    names = ["pair", *sweep, *TEXTS_HEADER]
+    for (pair, *cells), *rest in read_texts(folder, run):
+        swept = (known.get(cell, cell) for known, cell in zip(values, cells, strict=False))
+        for name, value in zip(names, [pair, *swept, *rest], strict=False):
+            columns[name].append(value)
+    # Arrow's strings, which pandas prefers, cannot hold every Python text.
+    texts = pd.Series(columns["text"], dtype=object)
+    return pd.DataFrame({name: columns[name] for name in names} | {"text": texts})
 
 
 def _read(path: Path, rows: int | None, needed: list[str]) -> "pd.DataFrame":
@@ -79,7 +174,9 @@ def _read(path: Path, rows: int | None, needed: list[str]) -> "pd.DataFrame":
             path,
             nrows=rows,
             dtype=dict.fromkeys(TEXT_COLUMNS, str),
-            na_filter=False,
+            keep_default_na=False,
+            na_values=[""],
+            float_precision="round_trip",
         )
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
@@ -89,23 +186,11 @@ def _read(path: Path, rows: int | None, needed: list[str]) -> "pd.DataFrame":
         raise InputError(f"{path}: line 1 must name, between commas, {', '.join(missing)}")
     for name in table:
         if name in TEXT_COLUMNS:
-            guarded = {cell: from_cell(cell) for cell in table[name].unique() if cell[:1] == "'"}
+            cells = table[name].dropna().unique()
+            guarded = {cell: from_cell(cell) for cell in cells if cell[:1] == "'"}
             table[name] = table[name].replace(guarded)
         elif name in needed and len(table) and table[name].dtype.kind not in "bi":
-            right = table[name].astype(str).str.fullmatch(r"(?i)\d+|true|false")
+            right = table[name].map(str).str.fullmatch(r"(?i)\d+(\.0)?|true|false")
             row = int(right.to_numpy().argmin())
             raise InputError(f"{path}, line {row + 2}: {name} cannot be {table[name][row]!r}")
     return table
-
-
-def _exact(run: Mapping[str, Any], games: "pd.DataFrame") -> dict[str, int]:
-    """For format 1, which does not say which pairings were exact."""
-    if str(run.get("games")).lower() != "all":
-        return {}
-    planners = ("ListenerBot(", "DialogBot(", "PragmaticBot(")
-    count = int(games["game"].max()) + 1
-    return {
-        pair: count
-        for pair, agents in zip(run["pairs"], run.get("agents", ()), strict=False)
-        if all(agent.startswith(planners) for agent in agents)
-    }

@@ -1,21 +1,23 @@
-"""What `run.json` says of a batch, and whether a folder's games are the same batch's."""
+"""Going on with a folder: whether its settings are this batch's, and reading its games back."""
 
-import sys
+import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 
-from cardsbot.base import cache
+import numpy as np
+
 from cardsbot.base.errors import InputError
 from cardsbot.base.version import VERSION
-from cardsbot.sims.batch import Batch
-from cardsbot.sims.folder import ANEW, FORMAT, SETUPS, Folder, read_json
-from cardsbot.sims.setups import SETTINGS, Setup, stored
+from cardsbot.sims.folder import ANEW, FORMAT, GAMES, SAMPLE, SETUPS, Folder, read_json
+from cardsbot.sims.pairing import Trace
+from cardsbot.sims.replay_check import ReplayError, difference
+from cardsbot.sims.setups import Setup, is_setting, stored
+from cardsbot.sims.tables import Columns, Schema
 
-_DECIDING = ("games", "pairs", "turns", "sweep")
-"""Beside the setups, the settings on which the tables depend."""
 
-
-def describe(setups: Sequence[Setup]) -> dict[str, Any]:
+def describe(setups: Sequence[Setup], schema: Schema) -> dict[str, Any]:
     """What `run.json` says of the game: the first, if a sweep has several."""
     game = setups[0].game
     swept = {
@@ -24,51 +26,15 @@ def describe(setups: Sequence[Setup]) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "version": VERSION,
-        **setups[0].settings,
+        **stored(setups[0])["settings"],
         "sweep": swept,
         "places": game.n_places,
         "messages": list(game.messages),
         "board_rows": list(game.dealers_board().rows),
         "fingerprint": game.fingerprint,
+        "turns": schema.turns,
+        "metrics": [metric.to_json() for metric in schema.metrics],
     }
-
-
-def take_up(
-    folder: Folder, batch: Batch, notes: Mapping[str, object], force: bool, accept_changes: bool
-) -> None:
-    """Start the batch in a folder, or go on with it there, or say why neither will do.
-
-    `notes` are settings that do not change the games.
-    """
-    setups = batch.setups
-    run = {
-        **describe(setups),
-        **notes,
-        "games": batch.games,
-        "turns": batch.form.turns,
-        "pairs": list(batch.pairs),
-        "agents": [traits.described for traits in batch.traits.values()],
-        "code": [[digest() for digest in traits.code] for traits in batch.traits.values()],
-        "changes": [],
-        "exact": batch.exact_counts(),
-        "counts": batch.counts,
-        "total": batch.total,
-    }
-    try:
-        earlier = folder.earlier()
-        if earlier and not (force and earlier.get("complete", True)):
-            check_same(folder, earlier, run, setups, _DECIDING)
-            changes = _changes(folder, earlier, run, batch.counts[0], accept_changes)
-            state = {key: earlier[key] for key in ("played", "complete", "files")}
-            folder.go_on({**run, "changes": [*earlier["changes"], *changes], **state})
-            done = f"{earlier['played']:,} of {batch.total:,} games"
-            print(f"{folder.path} already has {done}, which are kept", file=sys.stderr)
-            return
-    except InputError:
-        if not force:
-            raise
-    headers = batch.form.headers(setups[0].game, list(setups[0].swept))
-    folder.begin(run, headers, [stored(setup) for setup in setups])
 
 
 def check_same(
@@ -76,63 +42,137 @@ def check_same(
     earlier: Mapping[str, Any],
     run: Mapping[str, Any],
     setups: Sequence[Setup],
-    keys: Sequence[str],
+    header: bytes,
     remedy: str = ANEW,
 ) -> None:
-    """Refuse a folder whose games had other settings, naming the difference."""
-    if earlier["format"] != FORMAT or (earlier.get("seed") is None) != (run["seed"] is None):
-        what = "a batch's results" if earlier.get("seed") is not None else "games that were saved"
-        what = what if earlier["format"] == FORMAT else "an older version's results"
+    """Refuse a folder whose games had other settings, naming the difference.
+
+    Args:
+        folder: Where the games are.
+        earlier: Its `run.json`.
+        run: What that would be for the games to come.
+        setups: Their setups.
+        header: The first line of their `games.csv`.
+        remedy: What the error tells the user to do.
+    """
+    is_batch = earlier.get("seed") is not None
+    if is_batch != (run["seed"] is not None):
+        what = "a batch's results" if is_batch else "games that were saved"
         raise InputError(f"{folder.path}: already has {what}; {remedy}")
-    differences = [_was(key, earlier, run) for key in keys if _differs(key, earlier, run)]
-    if not _differs("sweep", earlier, run):
+    differences = _differences(earlier, run, ("games", "pairs", "turns", "sweep") * is_batch)
+    if not _differences(earlier, run, ["sweep"]):
         try:
             for old, setup in zip(read_json(folder.path / SETUPS), setups, strict=True):
                 differences += _of_setups(old, stored(setup))
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{folder.path / SETUPS}: is missing or damaged; {remedy}") from None
+    if not differences and (folder.path / GAMES).is_file():
+        with (folder.path / GAMES).open("rb") as file:
+            if file.readline(len(header)) != header:
+                raise InputError(
+                    f"{folder.path / GAMES}: has been changed, or has other metrics; {remedy}"
+                )
     if differences:
         named = "; ".join(dict.fromkeys(differences))
         raise InputError(f"{folder.path}: has games with other settings ({named}); {remedy}")
 
 
-def _differs(key: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
-    return cache.digest(old.get(key)) != cache.digest(new[key])
-
-
-def _was(key: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> str:
-    return f"{key}: {old.get(key)} there, {new[key]} here"
+def _differences(old: Mapping[str, Any], new: Mapping[str, Any], keys: Sequence[str]) -> list[str]:
+    return [
+        f"{key}: {old.get(key)} there, {new.get(key)} here"
+        for key in keys
+        if json.dumps(old.get(key)) != json.dumps(new.get(key))
+    ]
 
 
 def _of_setups(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     """A file may have another name, if it holds the same."""
-    before, now = old["settings"], new["settings"]
-    keys = SETTINGS if old["digest"] != new["digest"] else ["seed"]
-    named = [_was(key, before, now) for key in keys if _differs(key, before, now)]
-    if old["digest"] == new["digest"] or named:
-        return named
-    key = "board" if _differs("board", old["game"], new["game"]) else "meanings"
-    return [f"{key}: the content of {now[key]} differs"]
+    before, now = {"talk": "fixed"} | old["settings"], new["settings"]
+    if old["game"] == new["game"]:
+        return _differences(before, now, ["seed"])
+    key = "board" if old["game"]["board"] != new["game"]["board"] else "meanings"
+    named = _differences(before, now, list(filter(is_setting, now)))
+    return named or [f"{key}: the content of {now[key]} differs"]
 
 
-def _changes(
-    folder: Folder, earlier: Mapping[str, Any], run: Mapping[str, Any], count: int, accept: bool
-) -> list[dict[str, Any]]:
-    """The agents whose code has changed since they played games that the folder has."""
-    if not {"code", "agents", "changes"} <= set(earlier):
-        raise InputError(f"{folder.path}: its run.json is damaged; {ANEW}")
-    begun = run["pairs"][: -(-earlier["played"] // count)]
-    was, now = ([*zip(each["code"], each["agents"], strict=False)] for each in (earlier, run))
-    changed = [pair for pair, old, new in zip(begun, was, now, strict=False) if old != new]
-    if changed and earlier["complete"]:
-        raise InputError(
-            f"{folder.path}: its games were played before a change to the code or options of "
-            f"{changed[0]}; {ANEW}"
+def sample_rows(pairing: int, traces: Mapping[int, Trace]) -> bytes:
+    """The lines of `sample.jsonl` for some games of the run's nth pairing."""
+    lines = ({"pairing": pairing, "game": game, "actions": each} for game, each in traces.items())
+    return "".join(json.dumps(line, separators=(",", ":")) + "\n" for line in lines).encode()
+
+
+class Earlier(AbstractContextManager["Earlier"]):
+    """The games that a folder has already, read in order, and compared with their replays.
+
+    Args:
+        folder: A folder that is being resumed.
+        accept: Whether a pairing that now plays differently may go on, with a note in `run.json`.
+    """
+
+    def __init__(self, folder: Folder, accept: bool) -> None:
+        import pandas as pd
+
+        self._folder, self._accept, self._stack = folder, accept, ExitStack()
+        self._games = self._stack.enter_context(
+            pd.read_csv(
+                folder.path / GAMES,
+                iterator=True,
+                nrows=folder.run["played"],
+                usecols=lambda name: name != "pair" and not is_setting(name),
+                float_precision="round_trip",
+                encoding_errors="replace",
+            )
         )
-    if changed and not accept:
-        raise InputError(
-            f"{folder.path}: the code or options of {changed[0]} have changed since its "
-            f"{earlier['played']:,} games were played; add --accept-changes to keep them and go "
-            f"on, if the change would not alter them, or {ANEW}"
+        self._samples: defaultdict[int, list[bytes]] = defaultdict(list)
+        if size := folder.run["files"][SAMPLE][0]:
+            with (folder.path / SAMPLE).open("rb") as file:
+                for line in file.read(size).splitlines():
+                    self._samples[json.loads(line)["pairing"]].append(line)
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def start(self, index: int, pair: str, name: str, before: int) -> None:
+        """Turn to the run's nth pairing, given its names and the number of games before it."""
+        self._pair, self._name, self._before = pair, name, before
+        lines = map(json.loads, self._samples.pop(index, ()))
+        self._traces = {line["game"]: line["actions"] for line in lines}
+
+    @property
+    def accepted(self) -> int:
+        """How many of this pairing's games were played before a change that was accepted."""
+        changes = self._folder.run["changes"]
+        ends = [change["after_games"] for change in changes if change["pair"] == self._pair]
+        return max(ends, default=0) - self._before
+
+    def read(self, count: int) -> Columns:
+        """The columns of the next games."""
+        rows = self._games.get_chunk(count)
+        return {name: rows[name].to_numpy() for name in rows}
+
+    def difference(self, old: Columns, new: Columns, traces: Mapping[int, Trace]) -> str | None:
+        """Say where some stored games first differ from their replays, if they do."""
+        for number in sorted(traces.keys() & self._traces.keys()):
+            if where := difference(number, self._traces[number], traces[number]):
+                return where
+        for name, column in new.items():
+            for row in np.flatnonzero(~np.isclose(old[name], column, 1e-12, 0, equal_nan=True)):
+                game = new["game"][row]
+                return f"game {game} had {name} {old[name][row]} and then {column[row]}"
+        return None
+
+    def changed(self, where: str, remedies: str) -> None:
+        """Note that this pairing now plays differently, if that is to be accepted.
+
+        Raises:
+            ReplayError: It is not.
+        """
+        run = self._folder.run
+        if self._accept and not run["complete"]:
+            run["changes"] = [*run["changes"], {"pair": self._pair, "after_games": run["played"]}]
+            return
+        accept = "" if run["complete"] else "add --accept-changes to keep its games and go on, or "
+        raise ReplayError(
+            f"{self._folder.path}: its games of {self._name} went differently when played again: "
+            f"{where}. If an agent, its files or a package has changed, {accept}{ANEW}. {remedies}"
         )
-    return [{"pair": pair, "after_games": earlier["played"]} for pair in changed]

@@ -4,6 +4,8 @@ from cardsbot.game.task import Task
 
 SQUARES = Task(
     game="cardsbot.tasks.ace.game:AceGame",
+    maxims="cardsbot.tasks.ace.metrics:MAXIMS",
+    baselines="cardsbot.tasks.ace.baselines:baselines",
     bots={
         "listener": "cardsbot.agents.search.planner:ListenerPlanner",
         "dialog": "cardsbot.agents.search.planner:DialogPlanner",
@@ -15,6 +17,8 @@ REGIONS = Task(
     game="cardsbot.tasks.ace.game:RegionsGame",
     meanings="naacl2013",
     options={"regions": None},
+    maxims="cardsbot.tasks.ace.metrics:MAXIMS",
+    baselines="cardsbot.tasks.ace.baselines:baselines",
     bots={
         "listener": "cardsbot.agents.pomdp.policy:ListenerPolicy",
         "dialog": "cardsbot.agents.pomdp.policy:DialogPolicy",

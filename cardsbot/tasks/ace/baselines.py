@@ -1,44 +1,52 @@
-"""A yardstick: two players with one mind, who share all that they see at once and for nothing.
+"""The yardsticks of the search for the ace: two players with one mind, and two who act at random.
 
-They still have to search, and both must find the card. No two agents can do better.
+Players with one mind share all that they see, at once and for nothing. They still have to search,
+and both must find the card, so no two agents can do better.
 """
+
+from typing import Any
 
 import numpy as np
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.jit import helper, kernel
 from cardsbot.game import Game
+from cardsbot.game.metrics import Baseline
+from cardsbot.sims.baselines import ONE_MIND, RANDOM
 
 MAX_REGIONS = 18
 """In one connected part. Each region more doubles the time and the memory."""
 
 
-def one_mind_moves(game: Game) -> float:
-    """The mean moves of two players with one mind, over all deals, with no limit on turns.
+def baselines(game: Game) -> list[Baseline]:
+    """The yardsticks of a game.
 
-    It is exact on regions, and a lower bound on squares.
+    Raises:
+        InputError: It has too many sets of regions.
     """
-    check_one_mind(game)
+    largest = np.bincount(game.parts).max()
+    if game.has_regions and largest > MAX_REGIONS:
+        raise InputError(
+            f"the yardstick of two players with one mind is for at most {MAX_REGIONS} connected "
+            f"regions, not {largest}; use fewer regions, or leave the yardsticks out"
+        )
+    note = "one mind: two players who share all that they see, over all deals, with no turn limit."
+    return [Baseline(ONE_MIND, note=note, summary=_one_mind), RANDOM]
+
+
+def _one_mind(game: Game, games: object, seed: int) -> dict[str, Any]:
+    """The mean moves over all deals: exact on regions, and a lower bound on squares."""
     total = 0.0
     for part, size in enumerate(np.bincount(game.parts).tolist()):
-        if game.task == "regions":
+        if game.has_regions:
             inside = game.parts == part
             total += _least_total(game.distances[np.ix_(inside, inside)].astype(np.int64))
         else:
             # Until they find the card they walk the same routes, wherever it is. Before turn t
             # they have stood on 2t squares at most, and on it they can both reach just one more.
             total += sum(max(1, rank // 2) for rank in range(1, size + 1))
-    return total / game.n_places
-
-
-def check_one_mind(game: Game) -> None:
-    """Refuse, at once, a game with too many sets of regions."""
-    largest = np.bincount(game.parts).max()
-    if game.task == "regions" and largest > MAX_REGIONS:
-        raise InputError(
-            f"the yardstick of two players with one mind is for at most {MAX_REGIONS} connected "
-            f"regions, not {largest}; use fewer regions, or leave the yardsticks out"
-        )
+    exact = game.has_regions
+    return {"moves": total / game.n_places, "exact": exact, "lower_bound": not exact}
 
 
 def _least_total(distances: np.ndarray) -> float:

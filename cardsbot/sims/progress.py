@@ -11,8 +11,13 @@ from cardsbot.base.progress import progress_bar
 _FIRST_LINE, _LONGEST_GAP = 3.0, 60.0
 
 
-class Meter:
-    """Counts games towards a total, some of which an earlier run may have played."""
+class Progress:
+    """Counts games towards a total, some of which an earlier run may have played.
+
+    Args:
+        total: The games in all.
+        done: Those that are finished already.
+    """
 
     def __init__(self, total: int, done: int = 0) -> None:
         self._total, self._done, self._played = total, done, 0
