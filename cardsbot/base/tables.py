@@ -16,7 +16,6 @@ from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath
 
 SEPARATORS = ",;\t|"
-GAP = "   "
 _END = "\ud800"
 """A last line that no decoded file has. A quote that is left open swallows it."""
 _FORMULA = tuple("=+-@\t\r")
@@ -241,15 +240,3 @@ def as_cell(text: str) -> str:
 def from_cell(cell: str) -> str:
     """Return the text that `as_cell` made a cell of."""
     return cell.removeprefix("'") if cell.lstrip("'").startswith(_FORMULA) else cell
-
-
-def aligned(lines: Sequence[Sequence[str]], labels: int | None = 1) -> str:
-    """A table as text. The first `labels` columns, or all, go left, and the rest go right."""
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        GAP.join(
-            cell.ljust(width) if labels is None or column < labels else cell.rjust(width)
-            for column, (cell, width) in enumerate(zip(line, widths, strict=True))
-        ).rstrip()
-        for line in lines
-    )
