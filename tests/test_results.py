@@ -17,7 +17,7 @@ from cardsbot.sims import load_game, load_records, load_results, save_records
 from cardsbot.sims.tables import csv_rows
 
 ROOT = Path(__file__).parents[1]
-OLD = ROOT / "tests" / "data" / "format_1"
+OLD = ROOT / "tests" / "data" / "results_2"
 SWEEPER = f"{ROOT / 'envs' / 'sweeper.py'}:Sweeper"
 PAIRS = [("random", "random"), (SWEEPER, SWEEPER)]
 
@@ -31,24 +31,52 @@ def test_rows_are_what_the_csv_module_writes(rows):
     assert csv_rows('"é,b"'.encode(), columns).decode() == expected.getvalue()
 
 
-def test_a_folder_of_format_1_opens_whole():
-    games = load_results(OLD)
-    pd.testing.assert_frame_equal(games, pd.read_csv(OLD / "games.csv"))
-    assert games.attrs["run"] == json.loads((OLD / "run.json").read_text())
-    assert summarise(games).messages.tolist() == pytest.approx([145 / 6, 171 / 6])
-    again = simulate(
-        ["random,random"], games=6, seed=3, board=ROOT / "envs/two_rooms.txt", regions=6
-    )
-    pd.testing.assert_frame_equal(again, games[:6])
-    with pytest.raises(InputError, match=r"has no turns\.csv"):
-        load_records(OLD)
+class Walker:
+    def reset(self, game, seat, rng):
+        self.rng, self.n = rng, game.n_actions
+
+    def act(self, observation):
+        return int(self.rng.integers(self.n))
 
 
-def test_a_folder_of_format_1_is_not_written_over(cli, tmp_path):
-    shutil.copytree(OLD, tmp_path / "old")
-    status, _, error = cli("simulate", "--pair=random,random", "--out=old")
-    assert (status, "an older version's results" in error) == (2, True)
-    assert (tmp_path / "old" / "games.csv").read_bytes() == (OLD / "games.csv").read_bytes()
+def test_a_run_of_format_2_opens_replays_and_resumes(tmp_path):
+    old = Path(shutil.copytree(OLD, tmp_path / "old"))
+    options = {"task": "squares", "board": old / "hall.txt", "games": 6, "max_moves": 6}
+    options |= {"message_cost": 0.5, "sweep": {"noise": [0, 0.5]}, "turns": True}
+    games = load_results(old / "finished")
+    pd.testing.assert_frame_equal(games, pd.read_csv(old / "finished" / "games.csv"))
+    assert load_results(old / "finished", "texts").empty
+    for name in ("finished", "unfinished", "unfinished"):
+        again = simulate([PAIRS[0], (Walker, "random")], out=old / name, **options)
+        pd.testing.assert_frame_equal(again, games)
+        assert list(load_records(old / name)) == list(load_records(OLD / "finished"))
+        assert (old / name / "turns.csv").read_bytes() == (OLD / "finished/turns.csv").read_bytes()
+    assert json.loads((old / "finished" / "run.json").read_text())["format"] == 2
+    still = type("Walker", (Walker,), {"act": lambda *_: 0})
+    with pytest.raises(InputError, match="went differently"):
+        simulate([PAIRS[0], (still, "random")], out=old / "finished", **options)
+
+
+def test_played_games_of_format_2_keep_their_words_and_take_more(tmp_path):
+    folder = shutil.copytree(OLD / "played", tmp_path / "played")
+    [old] = load_records(folder)
+    assert old.record.texts == {(1, 0): "=it's up top, I think"}
+    new = Record(old.record.game, (0, 1, 2), [], texts={(0, 0): "hello?"})
+    assert save_records(folder, old.pair, [new]) == range(1, 2)
+    assert [each.record for each in load_records(folder)] == [old.record, new]
+    assert load_results(folder, "texts").text.tolist() == ["=it's up top, I think", "hello?"]
+
+
+@pytest.mark.parametrize("lost", [(), ("run.json",), ("run.json", "typed.csv"), ("games.csv",)])
+def test_peoples_games_are_never_replaced(cli, tmp_path, lost):
+    folder = Path(shutil.copytree(OLD / "played", tmp_path / "played"))
+    for name in lost:
+        (folder / name).unlink()
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    for more in ([], ["--force"]):
+        status, _, error = cli("simulate", "--pair=random,random", "--out=played", *more)
+        assert (status, "never replaced" in error, "--force" in error) == (2, True, False)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
 def test_what_is_loaded_is_what_was_played(tmp_path):
@@ -122,7 +150,7 @@ def test_line_ends_changed_on_the_way_do_not_matter(folder):
         ("games.csv", "False,50", "True,50", "game 0 of random,random does not replay"),
         ("games.csv", ",", ";", "has been changed"),
         ("setups.json", '"next_place": [[0', '"next_place": [[99', "is damaged"),
-        ("run.json", '"format": 2', '"format": 3', "needs a newer cardsbot"),
+        ("run.json", '"format": 3', '"format": 4', "needs a newer cardsbot"),
         ("run.json", "{", "", "not valid JSON"),
     ],
 )

@@ -1,3 +1,4 @@
+import errno
 import functools
 import json
 import shutil
@@ -9,7 +10,6 @@ import pandas as pd
 import pytest
 
 from cardsbot import InputError, simulate
-from cardsbot.base import cache
 from cardsbot.sims import folder as folders
 from cardsbot.sims import load_records, load_results
 
@@ -21,8 +21,7 @@ class Mine:
     def reset(self, game, seat, rng):
         self.rng, self.actions = rng, game.n_actions
         self.doomed = rng.integers(12) == 3
-        with open("resets", "a") as file:
-            file.write(".")
+        open("begun", "w").close()
 
     def act(self, observation):
         if self.doomed and observation["turn"] == 2:
@@ -32,7 +31,7 @@ class Mine:
                 raise KeyboardInterrupt
             while os.environ.get("HANG"):
                 time.sleep(1)
-        return int(self.rng.integers(self.actions))
+        return int(self.rng.integers(self.actions - habits.FEWER))
 """
 COMMAND = "simulate --pair=random,random --pair=random,mine.py:Mine --games=60 --max-moves=5"
 COMMAND = [*COMMAND.split(), "--turns", "--json", "--message-cost=0.1"]
@@ -47,11 +46,11 @@ def whole(cli, write, monkeypatch, tmp_path):
     """What an unbroken run prints and writes."""
     monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
     sys.modules.pop("habits", None)
-    write("habits.py", "")
+    write("habits.py", "FEWER = 0")
     write("mine.py", MINE)
     status, output, _ = cli(*COMMAND, "--out=whole")
     assert status == 0
-    Path("resets").unlink()
+    Path("begun").unlink()
     return output, files("whole")
 
 
@@ -74,9 +73,7 @@ def test_an_agent_that_raises_is_named_and_its_run_can_be_finished(cli, whole):
     pd.testing.assert_frame_equal(games, load_results("whole")[:played])
     assert len(turns) == games.moves.sum()
     assert list(load_records("a")) == list(load_records("whole"))[:played]
-    Path("resets").unlink()
     assert (cli(*COMMAND, "--out=a")[1], files("a")) == whole
-    assert len(Path("resets").read_text()) == 1 + 120 - played
 
 
 def test_ctrl_c_keeps_the_finished_games(cli, whole):
@@ -84,14 +81,14 @@ def test_ctrl_c_keeps_the_finished_games(cli, whole):
     status, _, error = cli(*COMMAND, "--out=a")
     assert (status, "the same command plays the rest" in error) == (130, True)
     Path("interrupt").unlink()
-    assert (cli(*COMMAND, "--out=a", "--force")[1], files("a")) == whole
-    assert len(Path("resets").read_text()) < 100
+    _, output, error = cli(*COMMAND, "--out=a", "--force")
+    assert ((output, files("a")), "already has" in error) == (whole, True)
 
 
 def test_a_killed_run_holds_its_folder_only_while_it_lives(cli, whole, spawn):
     with spawn("-m", "cardsbot", *COMMAND, "--out=a", HANG=1) as run:
         try:
-            while not Path("resets").exists():
+            while not Path("begun").exists():
                 assert run.poll() is None
                 time.sleep(0.05)
             for more in ([], ["--force"]):
@@ -99,7 +96,7 @@ def test_a_killed_run_holds_its_folder_only_while_it_lives(cli, whole, spawn):
         finally:
             run.kill()
     _, output, error = cli(*COMMAND, "--out=a")
-    assert ((output, files("a")), "which are kept" in error) == (whole, True)
+    assert ((output, files("a")), "already has" in error) == (whole, True)
 
 
 @pytest.mark.parametrize("start", ["new", "crashed", "forced"])
@@ -135,9 +132,44 @@ def test_a_kill_at_any_step_of_writing_costs_nothing(cli, whole, monkeypatch, st
         assert (cli(*COMMAND, "--out=a", *more)[1], files("a")) == whole
 
 
-def test_a_finished_run_is_read_and_not_played_again(cli, whole):
+def test_a_finished_run_is_left_as_it_is(cli, whole):
     assert (cli(*COMMAND, "--out=whole")[1], files("whole")) == whole
-    assert not Path("resets").exists()
+
+
+def test_an_edited_agent_goes_on_only_if_it_plays_alike_or_is_told_to(cli, whole, write):
+    _, played = crash(cli)
+    shutil.copytree("a", "b")
+    shutil.copytree("a", "c")
+    write("mine.py", MINE + "# A comment")
+    assert (cli(*COMMAND, "--out=b")[1], files("b")) == whole
+    before, sys.modules["habits"].FEWER = files("a"), 5
+    status, _, error = cli(*COMMAND, "--out=a")
+    assert (status, files("a")) == (2, before)
+    assert "random,mine.py:Mine went differently" in error and "--accept-changes" in error
+    accepted = cli(*COMMAND, "--out=a", "--accept-changes")[1]
+    assert files("a")["games.csv"].startswith(before["games.csv"])
+    changes = load_results("a").attrs["run"]["changes"]
+    assert changes == [{"pair": "random,mine.py:Mine", "after_games": played}]
+    assert cli(*COMMAND, "--out=a")[1] == accepted
+    assert "went differently" in cli(*COMMAND, "--out=whole", "--accept-changes")[2]
+    assert cli(*COMMAND, "--out=c", "--force")[1] == cli(*COMMAND)[1]
+
+
+def test_a_file_system_without_locks_takes_a_run(cli, whole, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    assert (cli(*COMMAND, "--out=a")[1], files("a")) == whole
+
+
+def test_a_run_begun_in_an_ascii_locale_resumes_in_utf_8(cli, whole, spawn, write):
+    write("é.py", MINE)
+    command = [*(each.replace("mine.py", "é.py") for each in COMMAND), "--out=a"]
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    output, _ = spawn("-m", "cardsbot", *command, **ascii_only).communicate()
+    assert "é.py:Mine".encode() in files("a")["games.csv"]
+    assert cli(*command)[:2] == (0, output)
 
 
 @pytest.mark.parametrize(
@@ -165,22 +197,7 @@ def test_a_board_is_known_by_what_it_holds(cli, write):
     assert "board: the content of" in cli(*command, "--board", Path("one.txt").absolute())[2]
 
 
-@pytest.mark.parametrize("edited", ["mine.py", "habits.py"])
-def test_an_edited_agent_goes_on_only_when_told_to(cli, whole, edited):
-    _, played = crash(cli)
-    before = files("a")
-    Path(edited).write_text(Path(edited).read_text() + "\nFIXED = True\n")
-    status, _, error = cli(*COMMAND, "--out=a")
-    assert (status, files("a")) == (2, before)
-    assert "random,mine.py:Mine have changed" in error
-    assert cli(*COMMAND, "--out=a", "--accept-changes")[1] == whole[0]
-    assert files("a")["games.csv"] == whole[1]["games.csv"]
-    changes = load_results("a").attrs["run"]["changes"]
-    assert changes == [{"pair": "random,mine.py:Mine", "after_games": played}]
-    assert "played before a change" in cli(*COMMAND, "--out=whole", "--accept-changes")[2]
-
-
-def test_an_agent_from_python_is_known_by_its_code_and_its_values(tmp_path):
+def test_an_agent_from_python_is_known_by_its_play(tmp_path):
     class Fixed:
         def __init__(self, action):
             self.action = action
@@ -194,7 +211,7 @@ def test_an_agent_from_python_is_known_by_its_code_and_its_values(tmp_path):
     for name, make in [("a", Fixed), ("b", lambda n: functools.partial(Fixed, n))]:
         for _ in range(2):
             simulate([(make(0), "random")], games=2, out=tmp_path / name)
-        with pytest.raises(InputError, match="played before a change"):
+        with pytest.raises(InputError, match="went differently"):
             simulate([(make(1), "random")], games=2, out=tmp_path / name)
 
 
@@ -208,19 +225,6 @@ def test_a_table_that_the_user_has_edited_is_left_alone(cli, whole):
 def test_force_leaves_no_stale_turns_and_spares_other_files(cli, whole):
     Path("whole/notes.txt").touch()
     assert cli(*COMMAND, "--out=whole", "--no-turns", "--force")[0] == 0
-    assert set(files("whole")) == {".lock", "games.csv", "notes.txt", "run.json", "setups.json"}
+    assert set(files("whole")) == {*whole[1], "notes.txt"} - {"turns.csv"}
     assert "is not empty" in cli(*COMMAND, "--out=.")[2]
     assert not Path(".lock").exists()
-
-
-@pytest.mark.parametrize("package", ["agents", "game", "rsa", "solvers"])
-def test_a_change_to_any_code_that_the_bots_use_is_noticed(cli, monkeypatch, package):
-    command, usual = (
-        ("simulate", "--pair=random,random", "--games=2", "--out=a"),
-        cache.source_digest,
-    )
-    assert cli(*command)[0] == 0
-    monkeypatch.setattr(
-        cache, "source_digest", lambda *each: usual(*each) + "+" * (package in each)
-    )
-    assert "played before a change" in cli(*command)[2]

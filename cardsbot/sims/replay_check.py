@@ -52,8 +52,8 @@ def sample_of(games: range) -> list[int]:
     """`SAMPLE` games, spread evenly, or all if there are no more."""
     if len(games) <= SAMPLE:
         return list(games)
-    steps = np.arange(SAMPLE)
-    return [games[int(at)] for at in (steps + priority(steps)) * len(games) / SAMPLE]
+    bounds = np.arange(SAMPLE + 1) * len(games) // SAMPLE
+    return [games[int(at)] for at in bounds[:-1] + priority(np.arange(SAMPLE)) * np.diff(bounds)]
 
 
 def difference(number: int, before: Trace, now: Trace) -> str | None:

@@ -176,7 +176,6 @@ def _read(path: Path, rows: int | None, needed: list[str]) -> "pd.DataFrame":
             dtype=dict.fromkeys(TEXT_COLUMNS, str),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None

@@ -119,7 +119,6 @@ class Earlier(AbstractContextManager["Earlier"]):
                 iterator=True,
                 nrows=folder.run["played"],
                 usecols=lambda name: name != "pair" and not is_setting(name),
-                float_precision="round_trip",
                 encoding_errors="replace",
             )
         )
