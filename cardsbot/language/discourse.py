@@ -61,7 +61,7 @@ class Clause:
         cards: The cards that it names, in rising order.
         words: Its words.
         sentence: The number of its sentence.
-        marks: Which of "maybe", "now" and "earlier" its sentence has.
+        marks: Which of "maybe", "now", "earlier" and "too" its sentence has.
     """
 
     kind: str
@@ -126,7 +126,7 @@ def _clauses(words: list[str]) -> Iterator[Clause]:
     for number, (sentence, end) in enumerate(zip(runs[::2], runs[1::2], strict=True)):
         sentence, cards = find_cards(sentence)
         sentence, places = find_places(sentence)
-        marks = frozenset({"maybe", "now", "earlier"} & {*sentence})
+        marks = frozenset({"maybe", "now", "earlier", "too"} & {*sentence})
         sentence = [word for word in sentence if word not in marks]
         clauses = [Clause("maybe")] if "maybe" in marks else []
         for kind, start, stop in cut(encode(sentence)):
@@ -139,20 +139,20 @@ def _clauses(words: list[str]) -> Iterator[Clause]:
         if "?" in end and last:
             for each in clauses:
                 if each.words is last.words:
-                    each.kind = _asked(each)
+                    each.kind = _asked(each, "or" in sentence)
         for clause in clauses:  # A question about an object describes it all the same.
             if pointing and clause.kind in ("place", "guess", "ask_if"):
                 clause.kind = "thing"
         yield from clauses
 
 
-def _asked(clause: Clause) -> str:
+def _asked(clause: Clause, either: bool) -> str:
     if clause.kind == "cards" and len(clause.cards) < 6:
         return "ask_card"
     if clause.kind == "you_search" and clause.words == ["you", "@"]:
         return "ask_partner" if clause.place and clause.place.text[:2] == "at" else clause.kind
     if clause.place and clause.place.text == "right" and clause.kind == "place":
-        return "tag"
+        return "several" if either else "tag"
     return _WHEN_ASKED.get(clause.kind, clause.kind)
 
 
@@ -174,7 +174,10 @@ def _placed(clause: Clause, places: list[Mention], pointing: bool) -> list[Claus
             place = place and place.narrowed(other)
         if place is None or place.formula.is_contrary:
             return [replace(clause, kind="several")]
-        return [replace(clause, kind=clause.kind if place.locative else "unknown", place=place)]
+        # "I found the exit" does not say that the card is there.
+        is_object = clause.words[-2:] == ["found", "@"] and place.text.startswith("the ")
+        known = place.locative and not is_object
+        return [replace(clause, kind=clause.kind if known else "unknown", place=place)]
     if clause.kind == "ask_if" and len(places) > 1:
         return [replace(clause, kind="ask_card")]
     if clause.kind in _PLANS and "or" in clause.words:
@@ -191,8 +194,13 @@ def _settle(clause: Clause, said: list[Clause], between: set[str], asked: str, a
         answers = alone and asked in ("", "ask_card", "ask_partner")
         if not (answers or corrects or last.place):
             kind = clause.kind = "yes" if alone else "chat"
-    if kind == "place" and "now" in clause.marks and last.kind in ("", "past"):
+    if kind == "place" and "now" in clause.marks and last.kind in ("", "past", "dont_know"):
         kind = clause.kind = "self_at"
+    if kind == "place" and "too" in clause.marks and not (same_sentence and last.kind in _CLAIMS):
+        # "The top too" and "the top next" leave out their verb.
+        kind = clause.kind = last.kind if last.kind in (*_DENIALS, *_PLANS) else "unknown"
+    if kind == "you_search" and clause.words == ["you", "@"] and last.kind not in _PLANS:
+        kind = clause.kind = "unknown"
     if kind == "rather":
         kind, corrects = ("place", True) if last.place else ("unknown", False)
         clause.kind = kind
@@ -200,6 +208,8 @@ def _settle(clause: Clause, said: list[Clause], between: set[str], asked: str, a
     if kind in ("place", "guess") and clause.words == ["@"]:
         if not _continue(clause, said, between, corrects):
             said.append(clause)
+    elif kind == "several" and "or" in between and said:
+        last.kind = kind
     elif kind == "chat":
         pass
     elif kind == "tag":

@@ -17,14 +17,15 @@ _NAMES = {
     "CARDS": "# ((;|and|or){0,2} #)*",
     "CARD": "it | CARDS",
     "IS": "is | was | are | can be | would be",
-    "I_HAVE": "(i|we)? have?",
-    "I_AM": "(i am? | am | we are)",
+    "I_HAVE": "(i|we)? (have|had)?",
+    "I_AM": "i am | am | we are",
     "THAT": "that?",
     "ANY": "CARD | anything (it|cards)? | a it",
     "NOT_FOUND": "I_HAVE (didnt|cannot|dont|am not|not) (find|found|have|got|searched it)",
     "WORK": "(go (and|to)?)? (take|search|try|do|go|switch|start (with|searching)?|stay) (for it)?",
     "WORKING": "searching (for it)? | going (to WORK)?",
-    "I_WILL": "i (will|can|should|would|want to?) | let me | will | (can|should|will) i",
+    "I_WILL": """i (will|can|should|would|want to?) | let me | (do you)? want me to | will
+        | (can|should|will) i""",
     "YOU_WILL": """you (will|can|should)? | (can|will|would|do) you (want to)?
         | i (want|need) you to | want to | you want to""",
     "SUGGEST": "(how|what) about | why dont | if | i want THAT",
@@ -38,7 +39,7 @@ _NAMES = {
 
 _RULES = {
     # Clauses that look like claims, and are none.
-    "unsure": "I_AM? have? dunno (if|THAT) CARD IS not? @ | (CARD IS)? not not @",
+    "unsure": "(I_AM | i have?)? dunno (if|THAT) CARD IS not? @ | (CARD IS)? not not @",
     "past": """(i|you|partner|we|did i)? have? said THAT (CARD IS | i (am|was) | you (are|was))?
             not? @
         | i (was|have been) (standing|searching|going)? @ | @ you said | i went @""",
@@ -49,26 +50,26 @@ _RULES = {
     "self_not_at": "I_AM not @",
     # Where the card is not.
     "not_place": "not PLACES",
-    "card_not_at": """(THAT CARD)? (IS not | not | cannot be | will not be | IS nothing)
-            (anywhere|here|there)? PLACES
-        | (there IS | I_HAVE (found|find|have|got) | i can find)? nothing remains?
+    "card_not_at": """(THAT CARD)? (IS not found? | not found? | cannot be | will not be | IS
+            nothing) (anywhere|here|there)? PLACES
+        | (there IS | I_HAVE (found|find|have|had|got) | i can find)? nothing remains?
             (found|here|yet)? PLACES
         | there IS not ANY PLACES | NOT_FOUND ANY? anywhere? PLACES yet? | no CARDS PLACES
         | doubt THAT CARD IS PLACES | (CARD IS)? except PLACES | (it IS)? all? empty PLACES
-        | PLACES (IS|be)? all? (empty|nothing)
-        | (my search of)? PLACES (have|got|found) nothing (at it)?
+        | anywhere? PLACES (IS|be)? all? (empty|nothing) | rule PLACES (out|from)
+        | (my search of)? PLACES (have|had|got|found) nothing (at it)?
         | PLACES (dont|didnt) have ANY | PLACES IS not (it|where it is|the feature)
         | (you can|we can|let us|you should|i would)? skip (at|to)? (WORK|WORKING)? PLACES
         | (you|we)? (dont|should not) (should)? WORK PLACES | I_HAVE (wasted|empty) PLACES""",
     "searched": """I_HAVE (searched|done with?|did|been|done searching) (anywhere|for it)?
             PLACES
-        | I_AM done (with|searching)? PLACES | PLACES (IS|have been)? all? (searched|done)
+        | I_AM done (with|searching|here)? PLACES | PLACES (IS|have been)? all? (searched|done)
         | that is PLACES (searched|done)""",
     # Where the card and the speaker are.
     "card_at": """(it is possible)? THAT (CARD | that | mine) (IS|should be)? (found|standing)?
             (here|there)? PLACE
-        | @ is where (CARD is | i found CARD) | it ; PLACE | @ here | @ have it | @ it is
-        | @ ;? # | (you (will|can) find | I_HAVE dropped) CARD PLACE
+        | @ is where (CARD is | i found CARD) | (can|would) be PLACE | it ; PLACE | @ here
+        | @ have it | @ it is | @ ;? # | (you (will|can) find | I_HAVE dropped) CARD PLACE
         | there is (a it|CARDS) PLACE | only @ is? remains | that leave @
         | i (find|can find) CARD PLACE""",
     "found_at": """(I_HAVE found CARD? | I_HAVE got it | i have it | CARD found | I_AM standing?
@@ -78,20 +79,20 @@ _RULES = {
         | my? position (is|;)? PLACE | @ is where i am""",
     "come": "YOU_WILL? come here? ;? @",
     # Plans.
-    "searching": "I_AM? searching (for it)? PLACES",
-    "i_search": """(I_WILL | SUGGEST? i) (WORK | be WORKING?) PLACES | I_AM? WORKING PLACES
-        | going to WORK PLACES | i (have|got|want) PLACES | me PLACES | PLACES is (mine|for me)
-        | leave PLACES (to|for) me""",
+    "searching": "(I_AM | I_HAVE standing)? searching (for it)? PLACES",
+    "i_search": """(I_WILL | SUGGEST? i) (WORK | be WORKING?) PLACES | (I_AM|i)? WORKING PLACES
+        | going to WORK PLACES | i (have|got|want) PLACES | me PLACES
+        | PLACES (is mine | is? for me) | leave PLACES (to|for) me""",
     "advice": """(you (should|can try) | let us | why not | i would)? (try|go)
             (searching|going)? PLACE""",
     "you_search": """(YOU_WILL | SUGGEST you | why not | let us)? WORK PLACES
         | (would|do) you mind WORKING PLACES | you (have|got)? PLACES
-        | PLACES is (yours|for you) | (i will)? leave PLACES (to|for) you
+        | PLACES (is yours | is? for you) | (i will)? leave PLACES (to|for) you
         | you are WORKING PLACES""",
     "plan": "LET_US (WORK|come) PLACES",
     "mine": "(I_WILL|i) WORK (it|that|there) (side|half)? | I_AM WORKING (it|that|there)",
     # Questions.
-    "ask_if": """(is|was|are|can|would) (CARD | there ANY) be? PLACES
+    "ask_if": """(is not?|was|are|can|would) (CARD | there ANY) be? PLACES
         | (TELL if | do you think THAT | are you ok THAT) CARD IS @
         | DO_YOU (find|found|have) ANY @ | anything (it|cards)? @ | (how|what) about @
         | (do|did)? you (mean|said) @ | (did|have) you (searched|search|try|been) @ yet?""",
@@ -102,7 +103,7 @@ _RULES = {
     "ask_card": """(TELL)? WHERE ((is|was|are) CARD? found? | CARD IS | (did|do|have)? you
             (find|found|think|dropped|leave) CARD is? | (should|do|can) i (go|come|search))?
             (at|@)?
-        | (TELL if | have)? DO_YOU (find|found|have|got) ANY yet? | did you take it | what is it
+        | DO_YOU (find|found|have|had|got) ANY yet? | did you take it | what is it
         | (got|find|found) anything | anything (it|CARDS)? yet?
         | (((can|would) you)? be? | TELL) specific (about (the position|where it is))?
         | (what (is|are) | TELL) the? precise? position (of CARD)? | anything know
@@ -121,7 +122,7 @@ _RULES = {
     "have_nothing": """I_HAVE (have|got) nothing yet?
         | i? dont have (anything cards? | cards) yet? | my hand (is|are) empty | I_AM empty""",
     "have": "(i have?)? (have|got) only? CARDS | my (hand|cards) (is|are|;)? CARDS | with CARDS",
-    "lack": "(NOT_FOUND | I_HAVE have? no) (anything? DECK) yet?",
+    "lack": "(NOT_FOUND | I_HAVE have no) (anything? DECK) yet?",
     "need": """(i|we)? only? need only? CARDS | only CARDS is? remains
         | (I_AM? searching | i will search) for CARDS @?""",
     "run_from": "LET_US? (start|go|do|take) (from|at|with) # (and? up)?",
@@ -132,18 +133,18 @@ _RULES = {
         | DECK (instead | is good | are good | it is)""",
     "not_cards": "not DECK",
     "refusal": "LET_US (not|dont) WORK DECK",
-    "against": """(skip at? | except | dont WORK) DECK | DECK IS? (impossible|empty|no good?)
+    "against": """(skip at? | except | dont WORK) DECK | DECK IS? (impossible|empty|no)
         | DECK (will not|dont) take""",
     "withdraw": "(it|that) is (not impossible|possible) | i? withdraw | not impossible",
     "declare": "(it|that) is impossible | ^ impossible $",
     # Answers.
     "empty": """(it IS | there IS | I_HAVE (found|find))? (nothing|empty) (remains|there)?
         | (it IS?)? not there | NOT_FOUND ANY there | searched | done""",
-    "dont_know": """(I_AM | i have)? dunno (where (it is)? | about that)? yet? | not yet
+    "dont_know": """(I_AM | i have?)? dunno (where (it is)? | about that)? yet? | not yet
         | NOT_FOUND ANY? (here|anywhere)? yet? | I_AM? searching (for it)? | it dunno
         | (there IS | I_HAVE found)? nothing (here|yet)+ | (it IS)? not here""",
-    "yes": """yes (it is | i (am|do|did|have|can|will))? | ok | i? (will|can) do
-        | (that|it) is (ok|good|yes) | (you are|i am) yes
+    "yes": """yes (it is | i (am|do|did|have|can|will))? | ok | got it ;? chat | ok ;? got it
+        | i? (will|can) do | (that|it) is (ok|good|yes) | (you are|i am) yes
         | (let us | i will | i can) (do|take) (it|that) | at it | I_AM? (going|coming) there?""",
     "no": """no (it is not | i (am not|dont|didnt|cannot))? | doubt it? | hardly | not
         | it is not | (that|it) (will not|dont) take | (that|it) is no | i (cannot|dont|didnt)

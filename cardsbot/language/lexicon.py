@@ -92,14 +92,14 @@ side: hand side, part, area, section, region, quadrant, quarter, portion, end, z
 side: sides, areas, parts
 half:
 edge: border, boundary
-row:
-column: col
+row: rows
+column: col, columns, cols
 of the board: of the picture/image/group, of the group of pictures
 board: page, map, maze, grid, screen, gameboard, game board, world, level, window, view, field
 board: display
 feature: rectangle, line, spot, nook, alcove, pocket, bend, junction, structure, path, enclosure
 feature: walls, rooms
-square: squares, space, spaces, block, blocks, step, steps, tile, tiles, cell, cells, rows, columns
+square: squares, space, spaces, block, blocks, step, steps, tile, tiles, cell, cells
 big: long, narrow, skinny, thin, wide, open, little, small, large, tiny, short, main, outer, inner
 big: enclosed, single, vertical, horizontal
 precise: very, far, exact, dead, extreme, all the way, furthest, farthest, smack, bang, smack dab
@@ -115,6 +115,9 @@ over: way, off to, out on/in/by, further, farther, back in/on/at/to
 away:
 from: off
 all: whole, entire, every inch/square/bit
+left of: just left of
+right of: just right of
+relative: just/already/next/first left/right
 """
 
 _CLAUSES = """
@@ -147,15 +150,15 @@ if: whether
 only:
 mind:
 is: s, is lying, lies, sits, appears/seems to be, turns/turned out to be, is going to be
-is: has/got to be, appear/seem to be, must/should/will be, has/have got to be, have to be, looks
-is: seems, appears, came/turned up
+is: has/got to be, appear/seem to be, has/have got to be, have to be, looks, seems, appears
+is: came/turned up, must/will be, is like
 was: were, has/had been
 am:
 are:
 be:
 been:
 being:
-have: has, had, hold, holding, carrying, am holding/carrying, have got, own
+have: has, hold, holding, carrying, am holding/carrying, have got, own
 got: picked up, grabbed, took, collected
 got it: picked it up
 do: does
@@ -168,7 +171,7 @@ i will be: i will be
 should: must, ought to, had better, better, need/needs to, have/has to, might/may want to
 want: would like, prefer, would prefer/rather, suggest, propose, vote, vote for, recommend
 let:
-is not: do/does not seem/appear to be
+is not: do/does not seem/appear to be, is unlikely to be, is highly/very unlikely to be
 dont have: do/does not seem/appear to have
 not: neither, no longer, not even, instead of, rather than, as opposed to
 dont: do/does not
@@ -176,6 +179,8 @@ didnt: did/have/has/had not, never, have yet to, am yet to
 cannot: can/could not, am unable to, failed to
 hardly: not just/only/necessarily/quite/exactly/really/entirely/completely/always/definitely
 doubt: i do not think/believe, do not think/believe, i doubt, i highly/really doubt, no way/chance
+doubt: zero/little chance, there is no/zero/little chance/way, it is unlikely
+doubt: it is highly/very unlikely
 nothing at: negative on/at/in/for
 nothing: none, nowhere, zero luck, no card/cards/ace/luck/sign/trace/joy/dice/success, zero
 nothing: not a thing, no sign/trace of it, no sign/trace of the card/ace, nothing at all
@@ -186,7 +191,8 @@ anywhere: everywhere
 except: anywhere/anything/everything but/except, anywhere other than
 empty: dry, clear, clean, bare, barren, blank, a bust, bust, a dud, ruled out, eliminated, useless
 empty: a lost cause, out of the question, a waste, a waste of time, pointless, a no, a no go
-empty: empty handed, all clear
+empty: empty handed, all clear, no good, a wash, toast, fruitless, a red herring, a washout
+empty: out of the picture
 is empty: is/was a dead end, is out
 found nothing: came up dry, came/turned up empty, came up empty handed, drew a blank
 where: whereabouts, where abouts, wheres
@@ -209,12 +215,13 @@ searched: visited, went/been/gone/looked/walked through/over, been all over, che
 done: finished, complete, completed, exhausted
 take: cover, handle, get, grab, take care of, focus, concentrate, work, tackle, claim, stick
 take: work my/your way, get started, call, collect, pick, choose, go for/with, stick with, aim for
-take: take over, finish, continue
+take: take over, finish, continue, keep
 try:
 can you: feel free to, it would be great/good/nice/helpful if you could/can/would
 go: head, move, walk, run, proceed, make my/your way, go/head back
 i am going: i am off
 going: heading, headed, moving, walking, running, on my way, omw, making my way, en route
+going: proceeding
 went: walked, came from
 come: come over/back/down/up, get over, hurry to/over, meet/join/find me, come get/find/join me
 come: meet
@@ -228,10 +235,12 @@ start: begin, start off
 standing: starting, started, spawned, stuck, waiting, sitting, stand, positioned, ended up
 standing: wandering, began, arrived, reached, made it, moved, got to
 leave:
+skip the: never mind the
 skip: quit, forget, forget about, ignore, avoid, scratch, give up, rule out, cross off/out
 skip: count out, write off, cancel, eliminate, do not bother, do not bother with, stay out of
 skip: stay/keep away from, so much for, no need/point/use, no need to, do not waste time
-skip: do not waste your time, not worth, stop
+skip: do not waste your time, not worth, stop, steer clear of, enough of/with
+skip: am avoiding/skipping/ignoring/abandoning, skipping, abandon
 wasted: wasted time, wasted my time, struck out, gave up, wasted ages/time/moves, lost time
 dropped: drop, put, put down, dropping, placed, discarded
 i dropped: i left, i have left
@@ -244,7 +253,7 @@ know: idea, clue, remember
 think: reckon, believe, suppose
 mean: meant
 hand: hands
-suit:
+suit: suits
 impossible: not possible, unwinnable, hopeless
 possible: doable, winnable
 it is impossible: can not be done/won, it/this can not be done/won, we can not win, no way to win
@@ -268,6 +277,14 @@ shade: black, grey, gray, red, blue, green, brown, white, dark, darker, darkest,
 shade: smallest, lightest, light, lighter, pale, medium, orange, yellow, purple, bald
 man: men, guy
 circle:
+had:
+would be: should be
+i am at: i at/in/on
+i am near: i near
+i want: i like
+rule: cross, count, write, tick, mark
+out:
+what do you: whatcha, whatchu
 """
 
 _REMARKS = """
@@ -278,7 +295,7 @@ ok: okie, oki, alright, all right, sure, sure thing, fine, deal, agreed, agree, 
 ok: roger, roger/copy that, copy, okok, gotcha, got you, noted, sounds good/great/fine/perfect
 ok: sounds like a plan, works for me, that works, makes sense, no problem/prob/probs, np
 ok: fair enough, acknowledged, i understand, you got it, okay dokey, good idea/plan/call
-ok: great idea/plan, fine by/with me, sounds good to me, righto, aight, confirmed
+ok: great idea/plan, fine by/with me, sounds good to me, righto, aight, confirmed, work for me
 good: great, cool, nice, perfect, awesome, excellent, sweet, wonderful, brilliant, fantastic
 no: negative, nope, nah, naw, no thanks, no thank you, disagree, i disagree, i do not think so
 no: do not think so
@@ -286,7 +303,7 @@ hardly: rather not, i would rather not, afraid not, i am afraid not, incorrect, 
 dunno: idk, not sure/certain, unsure, no idea/clue, do not know, who knows, beats me, not a clue
 dunno: can not tell/say, hard to say, could/might be anywhere, not really sure
 and nothing: without/with/to success/luck/avail, without any success/luck, with/to no luck/avail
-found it: got the card/ace, foundit, bingo, eureka, jackpot, there it is
+found it: card acquired, got the card/ace, foundit, bingo, eureka, jackpot, there it is
 correction: i mean/meant, i meant to say, correction, make that, or rather, more like, typo
 retraction: no wait, wait no, scratch/forget/ignore/disregard/strike that, never mind, nevermind
 retraction: i am lying/kidding/joking, nvm, just kidding/joking, jk, kidding, actually no, or not
@@ -303,25 +320,26 @@ chat: see you there/soon, be right back, moving on, let us do this, ready, note,
 chat: split up, let us split, let us split up, let us split it, let us split the board/map/maze
 maybe: perhaps, possibly, probably, prob, prolly, likely, most likely, presumably
 earlier: before, but now, previously
-now: currently, presently, at the moment, atm, for now, at present, right away
+now: still, currently, presently, at the moment, atm, for now, at present, right away
 yet: so far, as yet, as of yet
+too: also, as well, either, first, next
 """
 
 _IGNORED = """
-just, really, already, still, also, too, as well, either, definitely, certainly, surely, clearly
-totally, completely, fully, entirely, thoroughly, carefully, pretty, quite, basically, literally
-please, pls, plz, kindly, current, all along, the whole time, finally, at last, unfortunately, sadly
-honestly, somewhere, someplace, exactly, precisely, directly, absolutely, for sure, for certain
-no doubt, quickly, quick, fast, asap, first, next, again, twice, ever, at all, kind/sort of, kinda
-sorta, a bit, a little bit, more, hidden, hiding, situated, tucked, tucked away, ahead, go ahead and
-i think/guess/believe/reckon/bet/suspect/know/promise/swear, i would say/guess, i can confirm
-like/as i said/mentioned/say, i told you, i am telling you, def, defo, like, ish, i repeat
+make/be sure to, remember to, do not forget to, just, really, already, definitely, certainly, surely
+clearly, totally, completely, fully, entirely, thoroughly, carefully, pretty, quite, basically
+literally, please, pls, plz, kindly, current, all along, the whole time, finally, at last
+unfortunately, sadly, honestly, somewhere, someplace, exactly, precisely, directly, absolutely
+for sure, for certain, no doubt, quickly, quick, fast, asap, again, twice, ever, at all
+kind/sort of, kinda, sorta, a bit, a little bit, more, hidden, hiding, situated, tucked, tucked away
+ahead, go ahead and, i think/guess/believe/reckon/bet/suspect/know/promise/swear, i would say/guess
+i can confirm, like/as i said/mentioned/say, i told you, i am telling you, def, defo, ish, i repeat
 i am sure/certain/positive/confident/guessing/thinking/betting/afraid, pretty/fairly sure
 i am pretty/fairly/quite sure/certain/confident, my guess is, looks/seems like, it looks/seems like
 turns out, it turns/turned out, it seems/appears that, if you want/like/can/could/would/prefer
 if you do not mind, if possible, if that is ok/okay/alright/fine, if that works, if that helps
 if that is ok/okay/alright/fine with you, if that works for you, when you can, when you get a chance
-trust me, imo
+trust me, imo, both, highly, obviously, in fact
 """
 
 NUMBERS = {

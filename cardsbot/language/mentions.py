@@ -13,11 +13,13 @@ from cardsbot.language.formulas import BOARD, COLUMNS, MODIFIERS, ROOMS, ROWS, S
 from cardsbot.language.words import encode, pattern
 
 _TAGS = (*SIDES, "middle", "corner", "wall", "hall", "room", "entrance", *ROOMS)
+_UNIQUE = ("corner", "wall", "hall", "room", "entrance", "deadend")
+"""With "the" and no more, each is one of many, and the phrase does not say which."""
 _SHAPES = ("half", "edge")
 """Tags that geometry heeds, and that Potts's formulas do not have."""
 _NAMES = {
     "TAG": "|".join((*_TAGS, "&")),
-    "NOUN": "side | hand | half | edge | row | column | feature | square | board | circle",
+    "NOUN": "side | hand | half | edge | row | column | feature | square",
     "BEFORE": "the | a | at | to | near | precise | top | bottom | middle | over | up | down",
 }
 _OTHER_SENSES = tuple(
@@ -39,20 +41,26 @@ _OTHER_SENSES = tuple(
 )
 _PART = pattern(
     """(?P<of> of)?
-    (?P<distance> near? = square? (?P<way> left|right|up|down|away|over)? from)?
+    (?P<distance> near? = (square|row|column)? (?P<way> left|right|up|down|away|over)? from)?
     (?P<lead> (at|to|near|beside|over|up|down|precise)*)
     (all of?)? (?P<article> the|a|my|your|that)? (all|big|near|precise|= (?= feature))*
-    (?P<head> (TAG|NOUN|halfway) (precise? TAG|NOUN)* | (?<= of) mine)""",
+    (?P<head> (TAG|NOUN|halfway) (precise? TAG|NOUN)* (board|circle)? | board | circle
+        | (?<= of) mine)""",
     _NAMES,
 )
 _SQUARE = pattern(
     """(?P<lead> (at|to|near)*) (the? (square|position) at?)?
-    (row (?P<row> =) ((;|and)? at? column (?P<column> =))?
-    | column (?P<column_first> =) ((;|and)? at? row (?P<row_second> =))?
-    | ;? (?P<first> =) ; (?P<second> =) (?! ; =|square|~)) (?! to|through|or|(;|and) =)"""
+    (row (?P<rows> SPAN) ((;|and)? at? column (?P<columns> SPAN))?
+    | column (?P<columns_first> SPAN) ((;|and)? at? row (?P<rows_second> SPAN))?
+    | ;? (?P<row> =) ; (?P<column> =) (?! ; =|square|~)
+    | the (?P<nth_row> =) row (?! from) | the (?P<nth_column> =) column (?! from))
+    (?! (to|through|or|;|and) =)""",
+    {"SPAN": "= ((to|through) =)?"},
 )
 _FEW = 3
 """So many squares from a wall is still near it."""
+
+Span = tuple[int, int]
 
 
 class Mention(NamedTuple):
@@ -61,8 +69,8 @@ class Mention(NamedTuple):
     Attributes:
         parts: The tags of each part, as typed.
         domain: The tags of the place that the parts are read in; none for the board.
-        row: The row that it names, if any.
-        column: The column that it names, if any.
+        rows: The first and last row that it names, if any.
+        columns: The first and last column that it names, if any.
         name: A meaning's name, if that was given in quotation marks.
         exact: Whether the tags say all that the phrase does. If not, it names a smaller place.
         locative: False of a phrase such as "a wall", which does not say where something is.
@@ -71,8 +79,8 @@ class Mention(NamedTuple):
 
     parts: tuple[tuple[str, ...], ...] = ()
     domain: tuple[str, ...] = ()
-    row: int | None = None
-    column: int | None = None
+    rows: Span | None = None
+    columns: Span | None = None
     name: str | None = None
     exact: bool = True
     locative: bool = True
@@ -98,20 +106,27 @@ class Mention(NamedTuple):
         domain = () if {"wall", "edge"} & {*self.domain} else self.domain
         return Formula("_".join(domain) or BOARD, frozenset(self.order))
 
+    @property
+    def square(self) -> tuple[int, int] | None:
+        """The row and column, if it names just one square."""
+        if self.rows and self.columns and len({*self.rows}) == len({*self.columns}) == 1:
+            return self.rows[0], self.columns[0]
+        return None
+
     def narrowed(self, other: "Mention") -> "Mention | None":
         """Return the place that both describe, or None if they are different places."""
         if self.name or other.name:
             return self if self == other else None
-        if self.row is not None and self.column is not None:
-            return self if other.row is None and other.column is None else None
-        if other.row is not None and other.column is not None:
-            return other
+        if (self.rows and other.rows) or (self.columns and other.columns):
+            return self if self[:4] == other[:4] else None
+        if self.square or other.square:
+            return self if self.square else other
         if self.domain:
             return None if Formula(BOARD, frozenset(self.domain + other.tags)).is_contrary else self
         both = self._replace(
             parts=self.parts + other.parts,
-            row=other.row if self.row is None else self.row,
-            column=other.column if self.column is None else self.column,
+            rows=self.rows or other.rows,
+            columns=self.columns or other.columns,
             exact=self.exact and other.exact,
             text=f"{self.text} , {other.text}",
         )
@@ -145,12 +160,13 @@ def _square(words: list[str], code: str, start: int) -> tuple[Mention, int] | No
     found = _SQUARE.match(code, start)
     if not found:
         return None
-    row, column = (
-        next((int(words[found.start(group)]) for group in groups if found[group]), None)
-        for groups in (("row", "row_second", "first"), ("column", "column_first", "second"))
-    )
-    near = "near" in words[slice(*found.span("lead"))]
-    return Mention(row=row, column=column, exact=not near), found.end()
+    spans: dict[str, Span] = {}
+    for group in filter(found.group, found.re.groupindex):
+        if numbers := [int(word) for word in words[slice(*found.span(group))] if word.isdecimal()]:
+            spans["rows" if "row" in group else "columns"] = min(numbers), max(numbers)
+    # People count "the third row" from different places.
+    exact = not ("near" in words[start : found.end()] or found["nth_row"] or found["nth_column"])
+    return Mention((), (), spans.get("rows"), spans.get("columns"), exact=exact), found.end()
 
 
 def _parts(code: str, start: int) -> Iterator[re.Match[str]]:
@@ -174,6 +190,7 @@ def _phrase(words: list[str], code: str, start: int) -> tuple[Mention | None, in
         core = {*tags} - {*MODIFIERS, *_SHAPES}
         framing = words[part.end() - 1] in ("board", "circle", "mine")
         exact &= (bool(core) or framing) and not {"beside", "feature", "big", "from"} & {*said}
+        exact &= not (core & {*_UNIQUE} and len(found) == len(core) == 1 and "the" in said)
         if not core or domain:
             exact &= not core
         elif not (before and part["of"] and parts):

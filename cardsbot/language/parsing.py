@@ -121,7 +121,9 @@ def _act(clause: Clause, before: str, after: str, asked: str, deck: bool, topic:
         of_a_player = asked in ("ask_partner", "i_search", "you_search") or (deck and not topic)
         return "no" if of_a_player or after in ("self_at", "i_search") else "card_not_at"
     if kind == "got_it":
-        return "found" if after in ("place", "card_at", "come") or asked == "ask_card" else "yes"
+        unprompted = not (before or after or deck)  # There is nothing to acknowledge.
+        finding = unprompted or asked == "ask_card" or after in ("place", "card_at", "come")
+        return "found" if finding else "yes"
     if kind == "ask_card" and asked == "self_at" and not {"it", "#", "anything"} & {*clause.words}:
         return "ask_partner"
     if kind == "empty":

@@ -187,11 +187,11 @@ class Places:
         """
         if mention.name is not None:
             return self.find(mention.name)
-        vague = not (mention.order or mention.row is not None or mention.column is not None)
+        vague = not (mention.order or mention.rows or mention.columns)
         if vague or (within and not mention.exact):
             return None
-        if mention.row is not None and mention.column is not None and mention.exact:
-            return self._numbers.get(f"row {mention.row}, column {mention.column}")
+        if mention.square and mention.exact:
+            return self._numbers.get("row {}, column {}".format(*mention.square))
         said = {*mention.order, *mention.domain} - {*MODIFIERS}
         if said - _GEOMETRIC:
             fits = {
@@ -204,7 +204,9 @@ class Places:
             if within or not said - _GEOMETRIC <= {*ROOMS}:
                 return None
         formula = _formula(mention)
-        if formula in self._by_formula and mention.row is None and mention.column is None:
+        if within and "approx" in mention.tags and len(formula.tags) == 1:
+            formula = formula._replace(tags=formula.tags | {"precise"})  # "Nothing near the top."
+        if formula in self._by_formula and not (mention.rows or mention.columns):
             return self._by_formula[formula]
         return self._nearest(mention, formula, within)
 
@@ -219,9 +221,10 @@ class Places:
         landmarks = formula.tags & {*LANDMARKS}
         area = formula._replace(tags=formula.tags - landmarks - {"wall", "precise", "half"})
         squares = self._geometry.cover(area)[0]
-        for axis, line in enumerate((mention.row, mention.column)):
-            if line is not None:
-                squares &= abs(self.board.squares[:, axis] - line) <= (not mention.exact)
+        slack = 0 if mention.exact else 1
+        for lines, span in zip(self.board.squares.T, (mention.rows, mention.columns), strict=True):
+            if span:
+                squares &= (span[0] - slack <= lines) & (lines <= span[1] + slack)
         for part in (*mention.parts, landmarks):
             narrower = _formula(mention._replace(parts=(tuple(part),)))
             if narrower.tags & {*SIDES, *landmarks}:

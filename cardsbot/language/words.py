@@ -31,8 +31,7 @@ _COMPOUND = re.compile(
     r"(top|bottom|upper|lower|north|south|middle|mid|center|centre|far|left|right)"
     r"(left|right|east|west|top|bottom|middle|center|centre|side|corner)(?:ern)?"
 )
-_RANK, _ENDINGS = r"(?:10|[2-9ajqk])", "s is,m am,re are,ve have,ll will,d would"
-_OPENED = dict(each.split() for each in _ENDINGS.split(","))
+_OPENED = {"s": "is", "m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would"}
 _SUITS = dict(zip("cdhs♣♦♥♠♧♢♡♤", ("clubs", "diamonds", "hearts", "spades") * 3, strict=True))
 _ACE = re.compile(  # In small letters, "as", "ah" and "ad" are cards only where a card is expected.
     r"\bA[SHD]\b(?! WELL| SOON| FAR)|(?i:\ba[shd](?= is\b| to |-)|"
@@ -54,7 +53,7 @@ _REWRITINGS = tuple(
         (r"([a-z])\1\1+", r"\1\1"),
         (r"\br(?:ow)? ?(\d+)[ ,]*c(?:ol)? ?(\d+)\b", r"row \1 column \2"),
         (r"(?<!the )\b(?:[23]|two|three) (?=(?:club|diamond|heart|spade)s\b)", "several "),
-        (rf"\b({_RANK}[cdhs]?) ?[-\u2013] ?(?={_RANK}[cdhs]?\b)", r"\1 through "),
+        (r"\b((?:\d+|[ajqk])[cdhs]?) ?[-\u2013] ?(?=(?:\d+|[ajqk])[cdhs]?\b)", r"\1 through "),
         (r"\b(10|[2-9jqk]|a(?=c))([cdhs])\b", lambda found: f"{found[1]} {_SUITS[found[2]]}"),
         (r"[♣♦♥♠♧♢♡♤]", lambda found: f" {_SUITS[found[0]]} "),
         (r"!=|≠", " is not "),
