@@ -1,7 +1,8 @@
-"""The parser and the classifier on real phrases, the closed loop, and the reader's speed.
+"""The parser on chat and real phrases, the classifier, the closed loop, and the reader's speed.
 
 Run `python benchmarks/corpus.py FOLDER [--only PART] [--games N]`; for `speed`, on a quiet machine.
-The folder holds `spatial_phrases/onecommon_phrases.csv` and `tuna/locative_descriptions.csv`.
+The folder holds `chat/lines.csv`, `spatial_phrases/onecommon_phrases.csv` and
+`tuna/locative_descriptions.csv`.
 """
 
 import argparse
@@ -18,9 +19,9 @@ import numpy as np
 import pandas as pd
 from common import Targets, cardsbot
 
-from cardsbot import corpus, simulate
+from cardsbot import corpus, language, simulate
+from cardsbot.corpus.classifier import score
 from cardsbot.corpus.english import describe
-from cardsbot.corpus.training import score
 from cardsbot.corpus.transcript import AGENTS, CHAT, ENVIRONMENT, MOVE, START
 from cardsbot.corpus.transcript_file import Row, environment
 from cardsbot.game import load_board, load_meanings
@@ -61,7 +62,7 @@ def show(name: str, found: pd.DataFrame, held: pd.Series) -> None:
 
 
 def is_held_out(groups: pd.Series) -> pd.Series:
-    """The half of the dialogues, or of the speakers, that the rules were not written from."""
+    """The half of the dialogues, or of the speakers, that the grammar was first tested on."""
     return groups.map(lambda name: zlib.crc32(name.encode()) % 2 == 1)
 
 
@@ -87,6 +88,36 @@ def parser(targets: Targets, folder: Path, _: int) -> None:
     true = {"top": row == 1, "bottom": row == 3, "left": col < 3, "right": col > 3}
     true["middle"] = (row == 2) | (col == 3)
     show("TUNA", judged(parsed(tuna.description), pd.DataFrame(true)), held)
+
+
+def chat(targets: Targets, folder: Path, _: int) -> None:
+    """A line is read rightly if a message has its act, and a centre on the side that it names."""
+    lines = pd.read_csv(folder / "chat" / "lines.csv", keep_default_na=False)
+    places = language.Places(BOARD, load_meanings("acl2013", BOARD))
+
+    def is_at(description: int, place: str) -> bool:
+        row, col = places.centre(description)
+        true = {"top": row < 8, "bottom": row > 8, "left": col < 11, "right": col > 11}
+        true |= {"middle": abs(row - 8) < 3 and abs(col - 11) < 4, f"{row:g},{col:g}": True}
+        return all(true.get(word) for word in place.split())
+
+    language.parse("warming up", places)
+    began = perf_counter()
+    said = [language.parse(text, places) for text in lines.text]
+    each = (perf_counter() - began) / len(lines)
+    placed = np.array([any(u.place is not None for u in some) for some in said])
+    right = np.array(
+        [
+            any(u.act == line.act and is_at(u.place or 0, line.place) for u in some)
+            for line, some in zip(lines.itertuples(), said, strict=True)
+        ]
+    )
+    right |= (lines.act == "").to_numpy() & ~placed
+    targets.at_least(
+        "Chat: ordinary lines read rightly", right[lines.kind == "ordinary"].mean(), 0.92
+    )
+    targets.at_most("Chat: lines misread", (placed & ~right).mean(), 0.01)
+    targets.at_most("Chat: a line not seen before, ms", 1e3 * each, 1)
 
 
 def speakers(tuna: pd.DataFrame) -> pd.Series:
@@ -183,7 +214,7 @@ def speed(targets: Targets, _: Path, games: int) -> None:
 
 
 if __name__ == "__main__":
-    parts = {"parser": (parser, 0), "classifier": (classifier, 0)}
+    parts = {"chat": (chat, 0), "parser": (parser, 0), "classifier": (classifier, 0)}
     parts |= {"loop": (loop, 2_000), "speed": (speed, 1_266)}
     options = argparse.ArgumentParser(description=__doc__)
     options.add_argument("folder", type=Path)

@@ -2,7 +2,7 @@
 
 A place alone narrows, corrects or answers what came before it. A clause that is asked, retracted or
 within reach of an unknown "if" is no claim. Fragments count only in a text that is wholly known,
-since the unknown part may say anything of them: "the left? barren".
+since the unknown part may say anything of them: "the left? a desert".
 """
 
 import re
@@ -19,8 +19,23 @@ _CLAIMS = ("card_at", "found_at", "self_at", "place", "come", "guess", "thing")
 _PLANS = ("i_search", "searching", "you_search", "advice", "plan")
 _DENIALS = ("card_not_at", "not_place", "searched")
 _LOOKED_AT = (*_DENIALS, "place", "guess", "card_at", "past", "searching")
+_LEADS_TO_IT = ("searched", "past", "advice")
+_CONTRASTED = (
+    "",
+    "card_at",
+    "found_at",
+    "place",
+    "card_not_at",
+    "not_place",
+    "no",
+    "yes",
+    "dont_know",
+)
+_FRAGMENTS = ("place", "guess", "cards", "not_place", "not_cards", "declare")
+_ALONE = {"maybe": "dont_know", "good": "yes"}
+"""Asides that answer, if nothing else is said."""
 _JOINS = (",", "and", "but", "or")
-_ASIDES = (*_JOINS, "chat", "good", "sorry", "maybe")
+_ASIDES = (*_JOINS, "chat", "good", "sorry", "maybe", "correction")
 _WHEN_ASKED = {
     **dict.fromkeys(("card_at", "place", "found_at"), "guess"),
     **dict.fromkeys(("card_not_at", "not_place"), "ask_if"),
@@ -62,6 +77,7 @@ class Clause:
         words: Its words.
         sentence: The number of its sentence.
         marks: Which of "maybe", "now", "earlier" and "too" its sentence has.
+        retracted: Whether the speaker took it back.
     """
 
     kind: str
@@ -70,6 +86,7 @@ class Clause:
     words: Sequence[str] = ()
     sentence: int = 0
     marks: frozenset[str] = frozenset()
+    retracted: bool = False
 
 
 def read(
@@ -87,22 +104,18 @@ def read(
         return []
     clauses = [*_clauses(_words(text, own, names))]
     said: list[Clause] = []
-    between: list[Clause] = []
+    between: set[str] = set()  # The kinds of the asides since the last clause that was settled.
     alone = sum(clause.kind not in _JOINS for clause in clauses) == 1
     for clause in clauses:
-        if clause.kind in _ASIDES or clause.kind == "correction":
-            between.append(clause)
+        if clause.kind in _ASIDES:
+            between.add(clause.kind)
         else:
-            _settle(clause, said, {each.kind for each in between}, asked, alone)
-            between = []
+            clause.kind = _fill_in(clause, said[-1] if said else Clause(""), between, asked, alone)
+            _settle(clause, said, between, asked)
+            between = set()
     if not said:
-        kinds = {each.kind for each in between}
-        return [Clause(act) for kind, act in _ALONE.items() if kind in kinds][:1]
+        return [Clause(act) for kind, act in _ALONE.items() if kind in between][:1]
     return _trusted(said)
-
-
-_ALONE = {"maybe": "dont_know", "good": "yes"}
-"""Asides that answer, if nothing else is said."""
 
 
 def _words(text: str, own: frozenset[str], names: Sequence[str]) -> list[str]:
@@ -135,7 +148,9 @@ def _clauses(words: list[str]) -> Iterator[Clause]:
             named = named[-1:] if "switch" in said else named
             clause = Clause(kind, None, tuple(sorted({*sum(named, ())})), said, number, marks)
             clauses += _placed(clause, [places.pop(0) for word in said if word == "@"], pointing)
-        last = next((each for each in reversed(clauses) if each.kind not in _ASIDES[:5]), None)
+        last = next(
+            (each for each in reversed(clauses) if each.kind not in (*_JOINS, "chat")), None
+        )
         if "?" in end and last:
             for each in clauses:
                 if each.words is last.words:
@@ -185,123 +200,133 @@ def _placed(clause: Clause, places: list[Mention], pointing: bool) -> list[Claus
     return [replace(clause, place=place) for place in places]
 
 
-def _settle(clause: Clause, said: list[Clause], between: set[str], asked: str, alone: bool) -> None:
+def _fill_in(clause: Clause, last: Clause, between: set[str], asked: str, alone: bool) -> str:
+    """Return the kind of a clause that leaves its subject or verb to the one before."""
+    kind, same_sentence = clause.kind, last.sentence == clause.sentence
+    if kind == "place" and clause.place and clause.place.text == "right":
+        answers = alone and asked in ("", "ask_card", "ask_partner")
+        if not (answers or last.place or _corrects(last, between)):
+            return "yes" if alone else "chat"
+    if kind == "place" and "now" in clause.marks and last.kind in ("", "past", "dont_know"):
+        return "self_at"  # "Currently top left."
+    if kind == "place" and "too" in clause.marks and not (same_sentence and last.kind in _CLAIMS):
+        return last.kind if last.kind in (*_DENIALS, *_PLANS) else "unknown"  # "The top too."
+    if kind == "you_search" and clause.words == ["you", "@"]:
+        return kind if last.kind in _PLANS else "unknown"  # "Me top, you left", but "you left".
+    imperative = kind in ("you_search", "advice") and "you" not in clause.words
+    if imperative and same_sentence and "and" in between:
+        if last.words[:2] in (["i", "will"], ["let", "me"]):
+            return "i_search"  # "I'll go down and check the bottom."
+        return "unknown" if last.kind in ("unknown", "past", "unsearched", "plan") else kind
+    if kind in ("not_place", "not_cards") and last.kind not in _CONTRASTED:
+        return "chat"  # "I searched the left, but not the top" does not rule out the top.
+    if kind == "except":  # "Anywhere but the top", and not "I searched the left except the top".
+        return "card_not_at" if last.kind in ("", "yes", "no", "dont_know") else "unknown"
+    if kind == "declare" and (last.cards or (len(clause.words) == 1 and not alone)):
+        return "unknown"  # "Hearts? That's impossible."
+    if kind == "rather" and not last.place:
+        return "unknown"
+    return kind
+
+
+def _corrects(last: Clause, between: set[str]) -> bool:
+    return bool({"correction", "sorry"} & between) or last.kind in ("retraction", "no")
+
+
+def _settle(clause: Clause, said: list[Clause], between: set[str], asked: str) -> None:
     """Add a clause to those before it, or let it change the last of them."""
     last = said[-1] if said else Clause("")
     kind, same_sentence = clause.kind, last.sentence == clause.sentence
-    corrects = bool({"correction", "sorry"} & between) or last.kind in ("retraction", "no")
-    if kind == "place" and clause.place and clause.place.text == "right":
-        answers = alone and asked in ("", "ask_card", "ask_partner")
-        if not (answers or corrects or last.place):
-            kind = clause.kind = "yes" if alone else "chat"
-    if kind == "place" and "now" in clause.marks and last.kind in ("", "past", "dont_know"):
-        kind = clause.kind = "self_at"
-    if kind == "place" and "too" in clause.marks and not (same_sentence and last.kind in _CLAIMS):
-        # "The top too" and "the top next" leave out their verb.
-        kind = clause.kind = last.kind if last.kind in (*_DENIALS, *_PLANS) else "unknown"
-    if kind == "you_search" and clause.words == ["you", "@"] and last.kind not in _PLANS:
-        kind = clause.kind = "unknown"
-    if kind == "rather":
-        kind, corrects = ("place", True) if last.place else ("unknown", False)
-        clause.kind = kind
-
-    if kind in ("place", "guess") and clause.words == ["@"]:
-        if not _continue(clause, said, between, corrects):
+    if kind == "rather":  # "Top... no bottom."
+        last.place = clause.place
+    elif kind in ("place", "guess") and clause.words == ["@"]:
+        if not _continue(clause, said, between):
             said.append(clause)
-    elif kind == "several" and "or" in between and said:
-        last.kind = kind
-    elif kind == "chat":
-        pass
     elif kind == "tag":
         last.kind = _WHEN_ASKED.get(last.kind, last.kind) if same_sentence else last.kind
     elif kind == "empty" and last.place and (last.kind in _LOOKED_AT or "there" in clause.words):
         last.kind = "card_not_at"
-    elif (
-        kind in ("found", "there")
-        and last.kind in ("searched", "past", "advice")
-        and not clause.cards
-    ):
-        if last.words[:2] != ["i", "said"] and (same_sentence or kind == "there"):
-            last.kind = "found_at"
+    elif kind in ("found", "there") and last.kind in _LEADS_TO_IT and not clause.cards:
+        if "said" not in last.words and (same_sentence or kind == "there"):
+            last.kind = "found_at"  # "I checked the top and found it."
         else:
             said[-1] = clause
     elif kind == "mine" and last.place:
-        last.kind = "i_search"
-    elif kind == "no" and last.kind in ("guess", "place") and last.place:
-        last.kind = "card_not_at" if last.kind == "guess" else "retracted"
-        said += [clause] if last.kind == "retracted" else []
+        last.kind = "i_search"  # "Skip the left, I'll take it."
+    elif kind == "no" and last.kind == "guess":
+        last.kind = "card_not_at"  # "The left? No."
     elif kind == "retraction" or (kind == "no" and (same_sentence or not asked)):
-        if (last.place or last.cards or last.kind == "found") and last.kind[:3] != "ask":
-            said[-1] = replace(last, kind="retracted", words=[last.kind])
+        last.retracted = _states(last) and not last.kind.startswith("ask")
         said.append(clause)
-    elif kind in ("not_place", "not_cards") and last.kind and last.kind not in _CONTRASTED:
-        pass  # "I searched the left, but not the top" does not rule out the top.
     elif "or" in between and (last.place or last.cards) and kind != "unknown":
         last.kind = "several"
-    else:
-        if corrects and kind == last.kind and (last.place or kind == "propose"):
-            said.pop()
+    elif _corrects(last, between) and kind == last.kind and (last.place or kind == "propose"):
+        said[-1] = clause
+    elif kind != "chat":
         said.append(clause)
 
 
-_CONTRASTED = ("card_at", "found_at", "place", "card_not_at", "not_place", "no", "yes", "dont_know")
-
-
-def _continue(clause: Clause, said: list[Clause], between: set[str], corrects: bool) -> bool:
-    """Let a place alone correct or narrow the place before it. Return whether it did."""
-    while corrects and len(said) > 1 and said[-1].kind in ("retraction", "no"):
+def _continue(clause: Clause, said: list[Clause], between: set[str]) -> bool:
+    """Let a place alone correct or narrow the place before it. Return whether it is used up."""
+    corrects = bool(said) and _corrects(said[-1], between)
+    while len(said) > 1 and said[-1].kind in ("retraction", "no"):
         said.pop()
-    last = said[-1] if said else None
-    if last is None or last.place is None or clause.place is None:
-        return bool(last and last.kind in ("ask_partner", "several") and clause.kind == "guess")
+    last = said[-1] if said else Clause("")
+    if last.place is None or clause.place is None:
+        return last.kind in ("ask_partner", "several") and clause.kind == "guess"
     both = last.place.narrowed(clause.place)
-    led = clause.place.text.startswith(("at ", "near ", "to "))
-    narrows = led and last.sentence == clause.sentence and "but" not in between
-    if last.kind == "retracted" or (corrects and last.kind in (*_CLAIMS, *_PLANS, *_DENIALS)):
-        kind = last.words[0] if last.kind == "retracted" else last.kind
-        if last.kind in _DENIALS and "correction" not in between:
+    same_sentence = last.sentence == clause.sentence
+    led = clause.place.text.startswith(("at ", "near ", "to ")) and "but" not in between
+    if corrects:
+        if last.kind == "past" or (last.kind in _DENIALS and "correction" not in between):
             return False
-        said[-1] = replace(last, kind="place" if kind == "@" else kind, place=clause.place)
-    elif last.kind == "past" and corrects:
-        return False
+        last.place, last.retracted = clause.place, False
     elif last.kind in _CLAIMS:
         if both is None or "or" in between:
             last.kind = "several"
-        elif clause.kind == "guess" and last.sentence == clause.sentence:
-            last.kind, last.place = _WHEN_ASKED.get(last.kind, last.kind), both
         elif clause.kind == "place":
             last.place = both
-    elif last.kind in ("not_place", "card_not_at") and "maybe" in between:
+        elif same_sentence:
+            last.kind, last.place = _WHEN_ASKED.get(last.kind, last.kind), both
+    elif last.kind in _DENIALS and "maybe" in between:
         return False
-    elif both and narrows:
+    elif both and led and same_sentence:
         last.place = both
     elif last.kind == "self_not_at":
         clause.kind = "self_at"
         return False
-    elif last.kind in ("not_place", "card_not_at"):
+    elif last.kind in _DENIALS:
         return "not" not in last.words  # "Not the left, the top" offers the top instead.
     return True
 
 
+def _states(clause: Clause) -> bool:
+    return bool(clause.place or clause.cards or clause.kind in ("found", "declare"))
+
+
+def _doubts(unknown: Clause, distance: int, clause: Clause) -> bool:
+    """Whether an unknown clause, so many clauses after another, may deny it or suppose it."""
+    words, same_sentence = {*unknown.words}, unknown.sentence == clause.sentence
+    if (distance > 0 and words & _DENYING) or (same_sentence and words & _SUPPOSING):
+        return True
+    if distance == 1 and words & _NEGATIONS:
+        return clause.kind not in _DENIALS if "there" in words else len(words) <= 3
+    # "I searched the left and ..." may go on to say that the card was there.
+    return distance == 1 and same_sentence and clause.kind == "searched" and "will" not in words
+
+
 def _trusted(said: list[Clause]) -> list[Clause]:
-    """Mark as unknown each clause that an unknown one may deny, suppose or be the rest of."""
-    unknown = [at for at, clause in enumerate(said) if clause.kind in ("unknown", "and_you")]
+    """Leave out what was retracted, and mark what is in doubt or is contradicted."""
+    unknown = [(at, each) for at, each in enumerate(said) if each.kind in ("unknown", "and_you")]
     for at, clause in enumerate(said):
-        before = said[at - 1].kind if at else ""
-        introduced = before in ("found", "got_it", "dropped")
-        fragment = clause.kind in ("place", "guess", "cards", "not_place", "not_cards", "declare")
-        for other in unknown:
-            words, near = {*said[other].words}, said[other].sentence == clause.sentence
-            curt = other == at + 1 and (len(words) <= 3 or bool({"there", "yes"} & words))
-            denied = (other > at and words & _DENYING) or (curt and words & _NEGATIONS)
-            unfinished = near and other == at + 1 and clause.kind == "searched"
-            doubted = denied or unfinished or (near and words & _SUPPOSING)
-            stated = clause.place or clause.cards or clause.kind in ("found", "declare")
-            if stated and (doubted or (fragment and not introduced)):
-                clause.kind = "unknown"
-    claims = [each for each in said if each.kind in ("card_at", "self_at") and each.place]
-    for first, second in pairwise(claims):
+        introduced = at > 0 and said[at - 1].kind in ("found", "got_it", "dropped")
+        loose = unknown and clause.kind in _FRAGMENTS and not introduced
+        doubted = any(_doubts(other, there - at, clause) for there, other in unknown)
+        if _states(clause) and (loose or doubted):
+            clause.kind = "unknown"
+    kept = [clause for clause in said if not clause.retracted and clause.kind != "retraction"]
+    for first, second in pairwise(each for each in kept if each.kind in ("card_at", "self_at")):
         rivals = (first.kind, first.cards) == (second.kind, second.cards)
         if rivals and first.place and second.place and not first.place.narrowed(second.place):
             first.kind = second.kind = "several"
-    return [clause for clause in said if clause.kind not in ("retraction", "retracted")]
+    return kept

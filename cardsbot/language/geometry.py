@@ -122,4 +122,4 @@ def _run_lengths(floor: np.ndarray) -> np.ndarray:
 def _in_block(floor: np.ndarray, size: int) -> np.ndarray:
     """For each cell, whether it lies in an open block of `size` by `size`."""
     blocks = sliding_window_view(np.pad(floor, size - 1), (size, size)).all(axis=(2, 3))
-    return sliding_window_view(blocks, (size, size)).any(axis=(2, 3))
+    return np.asarray(sliding_window_view(blocks, (size, size)).any(axis=(2, 3)))

@@ -23,11 +23,11 @@ _NAMES = {
     "ANY": "CARD | anything (it|cards)? | a it",
     "NOT_FOUND": "I_HAVE (didnt|cannot|dont|am not|not) (find|found|have|got|searched it)",
     "WORK": "(go (and|to)?)? (take|search|try|do|go|switch|start (with|searching)?|stay) (for it)?",
-    "WORKING": "searching (for it)? | going (to WORK)?",
+    "WORKING": "searching (for it)? | going (to WORK)? | coming",
     "I_WILL": """i (will|can|should|would|want to?) | let me | (do you)? want me to | will
         | (can|should|will) i""",
     "YOU_WILL": """you (will|can|should)? | (can|will|would|do) you (want to)?
-        | i (want|need) you to | want to | you want to""",
+        | i would? (want|need) THAT you to? | want to | you want to""",
     "SUGGEST": "(how|what) about | why dont | if | i want THAT",
     "LET_US": "let us | we (will|can|should)? | (will|should|can) we | SUGGEST we | want to",
     "DO_YOU": "(do|did|have|can|are)? you",
@@ -54,13 +54,15 @@ _RULES = {
             nothing) (anywhere|here|there)? PLACES
         | (there IS | I_HAVE (found|find|have|had|got) | i can find)? nothing remains?
             (found|here|yet)? PLACES
-        | there IS not ANY PLACES | NOT_FOUND ANY? anywhere? PLACES yet? | no CARDS PLACES
-        | doubt THAT CARD IS PLACES | (CARD IS)? except PLACES | (it IS)? all? empty PLACES
+        | there IS not ANY PLACES | NOT_FOUND ANY anywhere? PLACES | no CARDS PLACES
+        | doubt THAT CARD IS PLACES | CARD IS except PLACES | (it IS)? all? empty PLACES
         | anywhere? PLACES (IS|be)? all? (empty|nothing) | rule PLACES (out|from)
         | (my search of)? PLACES (have|had|got|found) nothing (at it)?
         | PLACES (dont|didnt) have ANY | PLACES IS not (it|where it is|the feature)
         | (you can|we can|let us|you should|i would)? skip (at|to)? (WORK|WORKING)? PLACES
-        | (you|we)? (dont|should not) (should)? WORK PLACES | I_HAVE (wasted|empty) PLACES""",
+        | (you|we)? (dont|should not) should? (go|search|try) PLACES
+        | I_HAVE (wasted|empty) PLACES""",
+    "except": "except PLACES",
     "searched": """I_HAVE (searched|done with?|did|been|done searching) (anywhere|for it)?
             PLACES
         | I_AM done (with|searching|here)? PLACES | PLACES (IS|have been)? all? (searched|done)
@@ -68,8 +70,8 @@ _RULES = {
     # Where the card and the speaker are.
     "card_at": """(it is possible)? THAT (CARD | that | mine) (IS|should be)? (found|standing)?
             (here|there)? PLACE
-        | @ is where (CARD is | i found CARD) | (can|would) be PLACE | it ; PLACE | @ here
-        | @ have it | @ it is | @ ;? # | (you (will|can) find | I_HAVE dropped) CARD PLACE
+        | @ is where (CARD is | i found CARD) | (can|would) be PLACE | it ; PLACE | @ have it
+        | @ it is | @ ;? # | (you (will|can) find | I_HAVE dropped) CARD PLACE
         | there is (a it|CARDS) PLACE | only @ is? remains | that leave @
         | i (find|can find) CARD PLACE""",
     "found_at": """(I_HAVE found CARD? | I_HAVE got it | i have it | CARD found | I_AM standing?
@@ -81,12 +83,12 @@ _RULES = {
     # Plans.
     "searching": "(I_AM | I_HAVE standing)? searching (for it)? PLACES",
     "i_search": """(I_WILL | SUGGEST? i) (WORK | be WORKING?) PLACES | (I_AM|i)? WORKING PLACES
-        | going to WORK PLACES | i (have|got|want) PLACES | me PLACES
+        | going to WORK PLACES | i (have|got|want) PLACES | i will PLACES | me PLACES
         | PLACES (is mine | is? for me) | leave PLACES (to|for) me""",
     "advice": """(you (should|can try) | let us | why not | i would)? (try|go)
             (searching|going)? PLACE""",
     "you_search": """(YOU_WILL | SUGGEST you | why not | let us)? WORK PLACES
-        | (would|do) you mind WORKING PLACES | you (have|got)? PLACES
+        | would you mind WORKING PLACES | you (have|got)? PLACES
         | PLACES (is yours | is? for you) | (i will)? leave PLACES (to|for) you
         | you are WORKING PLACES""",
     "plan": "LET_US (WORK|come) PLACES",
@@ -95,26 +97,27 @@ _RULES = {
     "ask_if": """(is not?|was|are|can|would) (CARD | there ANY) be? PLACES
         | (TELL if | do you think THAT | are you ok THAT) CARD IS @
         | DO_YOU (find|found|have) ANY @ | anything (it|cards)? @ | (how|what) about @
-        | (do|did)? you (mean|said) @ | (did|have) you (searched|search|try|been) @ yet?""",
-    "ask_partner": """(TELL)? (WHERE (are you|you are|you) (standing|found)? (at|@|at the
-            board)? | (what (is|are))? your position | where did you (go|start) | WHERE are you
+        | (do|did)? you (mean|said) @ | (did|have) you (searched|search|try|been) @""",
+    "ask_partner": """TELL? (WHERE (are you|you are|you) (standing|found)? (at|@|at the board)?
+            | (what (is|are))? your position | where did you (go|start) | WHERE are you
             (searching|going))
         | are you (standing|searching)? @ | (how|what) about you""",
-    "ask_card": """(TELL)? WHERE ((is|was|are) CARD? found? | CARD IS | (did|do|have)? you
-            (find|found|think|dropped|leave) CARD is? | (should|do|can) i (go|come|search))?
-            (at|@)?
-        | DO_YOU (find|found|have|had|got) ANY yet? | did you take it | what is it
-        | (got|find|found) anything | anything (it|CARDS)? yet?
+    "ask_card": """TELL? WHERE ((is|was|are) CARD? found? | CARD IS | (did|do|have)? you
+            (find|found|think|dropped|leave) CARD is? | (should|do|can|will) i
+            (go|come|search|find CARD))? (at|@)?
+        | DO_YOU (find|found|have|had|got) ANY anywhere? yet? | found it yet | did you take it
+        | is it found yet? | how precise (up|down|@) | what is it | (got|find|found) anything
+        | anything (it|CARDS)? yet?
         | (((can|would) you)? be? | TELL) specific (about (the position|where it is))?
         | (what (is|are) | TELL) the? precise? position (of CARD)? | anything know
         | (how|what) is it going | (is|are) CARDS there | find CARDS""",
-    "ask_hand": """(TELL)? (what cards? (do|are|have)? you (have|got) | (what is)? at? your
+    "ask_hand": """TELL? (what cards? (do|are|have)? you (have|got) | (what is)? at? your
             (hand|cards) | what are your cards)""",
     "question": "anything % | DO_YOU (have|found|find) anything %",
     "and_you": "you",
     # Cards.
-    "found": """I_HAVE found CARD (here|there)? | i (have|got|find|can find) it
-        | CARD (IS)? found | I_AM standing? (at|with) it | CARD IS here | here (it is|is CARDS)
+    "found": """I_HAVE found CARD (here|there)? | i (have|got|find|can find) it | CARD IS? found
+        | I_AM standing? (at|with) it | CARD IS here | found | here (it is|is CARD)
         | i? find CARDS here | i (find|can find) CARDS | there is CARDS here? | CARDS here""",
     "got_it": "got it",
     "there": "(it|that) IS there | that is where it (is|was) | there it was",
@@ -136,10 +139,10 @@ _RULES = {
     "against": """(skip at? | except | dont WORK) DECK | DECK IS? (impossible|empty|no)
         | DECK (will not|dont) take""",
     "withdraw": "(it|that) is (not impossible|possible) | i? withdraw | not impossible",
-    "declare": "(it|that) is impossible | ^ impossible $",
+    "declare": "(it|that) is impossible | impossible",
     # Answers.
     "empty": """(it IS | there IS | I_HAVE (found|find))? (nothing|empty) (remains|there)?
-        | (it IS?)? not there | NOT_FOUND ANY there | searched | done""",
+        | (it IS?)? not there | NOT_FOUND ANY there | I_HAVE searched (there|anywhere)? | done""",
     "dont_know": """(I_AM | i have?)? dunno (where (it is)? | about that)? yet? | not yet
         | NOT_FOUND ANY? (here|anywhere)? yet? | I_AM? searching (for it)? | it dunno
         | (there IS | I_HAVE found)? nothing (here|yet)+ | (it IS)? not here""",
@@ -168,6 +171,8 @@ _RULES = {
     ",": ";",
 }
 _KINDS = tuple(_RULES)
+_AFTER_A_PLACE = "((?<= @) (yet | instead | here | there | for (me|you))+)?"
+"""What any clause that ends with a place may add."""
 _LONGEST_CLAUSE = 14
 _OPEN_ENDS = encode(
     ["not", "dont", "didnt", "cannot", "doubt", "hardly", "dunno", "nothing", "yet", "tell", "know"]
@@ -178,7 +183,7 @@ _JOINS = encode([",", "and", "or", "but", "so"])
 @functools.cache
 def _clause() -> re.Pattern[str]:
     rules = (f"(?P<rule{number}> {rule})" for number, rule in enumerate(_RULES.values()))
-    return pattern("|".join(rules), _NAMES)
+    return pattern(f"({'|'.join(rules)}) {_AFTER_A_PLACE}", _NAMES)
 
 
 def _may_adjoin(first: str, code: str, second: str) -> bool:

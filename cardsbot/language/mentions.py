@@ -42,7 +42,7 @@ _OTHER_SENSES = tuple(
 _PART = pattern(
     """(?P<of> of)?
     (?P<distance> near? = (square|row|column)? (?P<way> left|right|up|down|away|over)? from)?
-    (?P<lead> (at|to|near|beside|over|up|down|precise)*)
+    (?P<lead> ((?<= TAG) (here|there) (?= at))? (at|to|near|beside|over|up|down|precise)*)
     (all of?)? (?P<article> the|a|my|your|that)? (all|big|near|precise|= (?= feature))*
     (?P<head> (TAG|NOUN|halfway) (precise? TAG|NOUN)* (board|circle)? | board | circle
         | (?<= of) mine)""",

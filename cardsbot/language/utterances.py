@@ -71,7 +71,7 @@ def speak(utterance: Utterance, places: Places) -> str:
     sentence = (_WITH_CARDS if cards else _WITHOUT_CARDS).get(act)
     if sentence is None or (place is None) == (act in PLACED_ACTS):
         raise InputError(f"{utterance} cannot be said; check its act, its place and its cards")
-    words = {}
+    words: dict[str, str] = {}
     if place is not None:
         phrase = places.phrase(place)
         area = phrase.split(" ", 1)[1]

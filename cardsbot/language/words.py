@@ -77,7 +77,7 @@ def words_of(text: str, own: frozenset[str] = frozenset()) -> list[str]:
         text: What was typed.
         own: The words of a user's names for places. Each is returned with `&` before it.
     """
-    typed, words, at = typed_words(text, own), [], 0
+    typed, words, at = typed_words(text, own), list[str](), 0
     while at < len(typed):
         word, size = typed[at], 1
         if word in own and _is_own(word, words[-1] if words else ""):

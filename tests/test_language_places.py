@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from cardsbot.base.errors import InputError
 from cardsbot.game import load_board, load_meanings, parse_board
 from cardsbot.language import Places, Utterance, parse, speak
 
@@ -61,3 +62,55 @@ def test_truth_is_geometry(name, rows, columns):
     places = places_of()
     squares = places.board.squares[places.truths[places.find(name)]]
     assert tuple(zip(squares.min(axis=0), squares.max(axis=0), strict=True)) == (rows, columns)
+
+
+def test_the_halves_cover_the_board_and_the_sides_leave_out_the_centre_line():
+    places = places_of()
+    left, right, left_half, right_half = (
+        places.truths[places.find(name)] for name in ("left", "right", "left half", "right half")
+    )
+    assert (left_half | right_half).all()
+    assert {*places.board.squares[~(left | right), 1]} == {11}
+
+
+def test_landmarks_are_found_on_any_board():
+    places = places_of(parse_board("---------\n-...-----\n-.......-\n-...-----\n---------"))
+
+    def squares(name):
+        return places.board.squares[places.truths[places.find(name)]].tolist()
+
+    assert squares("room") == [[row, column] for row in (1, 2, 3) for column in (1, 2, 3)]
+    assert squares("hallway") == [[2, 4], [2, 5], [2, 6], [2, 7]]
+    assert squares("entrance") == [[2, 4]]
+    assert squares("dead end") == [[2, 6], [2, 7]]
+    with pytest.raises(InputError, match="unknown place 'dead end on the left'"):
+        places.find("dead end on the left")
+
+
+NAMES = ("kitchen", "north wing", "red room", "blue room", "room 2", "west", "top", "far left")
+ODD_NAMES = ("not", "4h", 'say "no"', "it's here, no?", "c_room", "middle(top right)", "take")
+
+
+@pytest.mark.parametrize("names", [NAMES, ODD_NAMES])
+def test_a_users_own_names_are_spoken_and_read_back(names):
+    board = parse_board("." * len(names))
+    places = places_of(board, dict(zip(names, np.eye(len(names)), strict=True)))
+    assert places.names[: len(names)] == names
+    for utterance in (Utterance(act, d) for act in PLACED for d in range(len(places))):
+        assert parse(speak(utterance, places), places) == (utterance,)
+
+
+def test_a_users_own_names_are_plain_words_where_they_can_be():
+    places = places_of(parse_board("." * 8), dict(zip(NAMES, np.eye(8), strict=True)))
+    said = parse("not the kicthen, try the blue room", places)
+    assert [speak(each, places) for each in said] == [
+        "nothing in the kitchen",
+        "can you take the blue room?",
+    ]
+    assert places.truths[0].tolist() == [True] + [False] * 7
+
+
+@pytest.mark.parametrize("wrong", [("card_at",), ("yes", 1), ("shout",), ("self_at", 1, (3,))])
+def test_what_has_no_sentence_is_refused(wrong):
+    with pytest.raises(InputError, match="cannot be said"):
+        speak(Utterance(*wrong), places_of())
