@@ -31,7 +31,7 @@ _NAMES = {
     "SUGGEST": "(how|what) about | why dont | if | i want THAT",
     "LET_US": "let us | we (will|can|should)? | (will|should|can) we | SUGGEST we | want to",
     "DO_YOU": "(do|did|have|can|are)? you",
-    "WHICH": "(at|to)? what (side|half|corner|room|row|column|square|feature|position|over|%)",
+    "WHICH": "(at|to)? what (side|half|corner|room|row|column|square|feature|position|over)",
     "WHERE": "(where | (at|to)? what @ | WHICH ((and|or) column)?) ((of|at) the board)? @?",
     "TELL": "((can|would|will) you)? tell | (do you|you|anything)? know | i (want to|should) know",
     "DECK": "% | CARDS",
@@ -111,7 +111,7 @@ _RULES = {
         | (((can|would) you)? be? | TELL) specific (about (the position|where it is))?
         | (what (is|are) | TELL) the? precise? position (of CARD)? | anything know
         | (how|what) is it going | (is|are) CARDS there | find CARDS""",
-    "ask_hand": """TELL? (what cards? (do|are|have)? you (have|got) | (what is)? at? your
+    "ask_hand": """TELL? (what (cards|%)? (do|are|have)? you (have|got) | (what is)? at? your
             (hand|cards) | what are your cards)""",
     "question": "anything % | DO_YOU (have|found|find) anything %",
     "and_you": "you",

@@ -87,7 +87,7 @@ def dialogue_acts(clauses: Sequence[Clause], asked: Utterance, deck: bool) -> It
         if not deck and clause.cards not in ((), (ACE_OF_SPADES,)):
             continue
         act = _act(clause, before, after, asked.act, deck, bool(topic))
-        named = clause.cards if deck and act != "no" else ()
+        named = clause.cards if deck and act not in ("no", "ask_hand") else ()
         if clause.kind == "found_at":
             yield replace(clause, kind="found", cards=named or topic)
         if act == "run" and clause.kind == "run_from":
