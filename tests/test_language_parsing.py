@@ -103,6 +103,8 @@ def test_whole_texts_are_read(text, meant):
         ("where is it?", "right", "it's on the right"),
         ("I'll take the left", "right", "yes"),
         ("", "right", ""),
+        ("where are you?", "not on the left", ""),
+        ("you take the left", "not the left", "no"),
         ("it's at the top", "got it", "yes"),
         ("where is it?", "got it", "found it!"),
         ("is it at the top?", "no, the bottom", "no | it's at the bottom"),

@@ -118,8 +118,10 @@ def _act(clause: Clause, before: str, after: str, asked: str, deck: bool, topic:
             return "card_at"
         return "self_at" if asked == "ask_partner" or (deck and not topic) else "card_at"
     if kind == "not_place":
-        of_a_player = asked in ("ask_partner", "i_search", "you_search") or (deck and not topic)
-        return "no" if of_a_player or after in ("self_at", "i_search") else "card_not_at"
+        if asked in ("i_search", "you_search"):
+            return "no"
+        of_speaker = asked == "ask_partner" or after in ("self_at", "i_search")
+        return "self_not_at" if of_speaker else "card_not_at"
     if kind == "got_it":
         unprompted = not (before or after or deck)  # There is nothing to acknowledge.
         finding = unprompted or asked == "ask_card" or after in ("place", "card_at", "come")
