@@ -127,8 +127,8 @@ def test_a_text_of_several_messages_is_exported_once(declares):
     game = cardsbot.make_game("six")
     first = game.declare() if declares else game.say_have("4H")
     turns = [(first, game.stay()), (game.ask_partner(), game.accept())]
-    record = Record(game, (100,) * len(game.deal_columns), turns)
-    rows = transcript_rows(record, ("human", "dialog"), typed={0: "my own words"})
+    record = Record(game, (100,) * len(game.deal_columns), turns, 0, {(0, 0): "my own words"})
+    rows = transcript_rows(record, ("human", "dialog"), typed=True)
     chat = [(agent, text) for agent, _, action, text in rows if action == "CHAT_MESSAGE_PREFIX"]
     assert chat == [("Player 1", "my own words"), ("Player 2", "ok")]
     assert any(row[2] == "PLAYER_DECLARE_IMPOSSIBLE" for row in rows) == declares

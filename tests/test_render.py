@@ -66,8 +66,8 @@ def test_each_side_sees_a_message_as_the_channel_left_it():
     noisy = cardsbot.make_game("squares", noise=1)
     record = Record(noisy, (0, 20, 100), [(noisy.say_card("top"), STAY)] * 5)
     story = noisy.definition.load("narrator")(noisy).follow(record)
-    heard = [noisy.action_name(noisy.n_moves + record.observe(t, 1)["heard"]) for t in range(1, 6)]
-    assert [line.text for line in story.said(5, 1)] == heard != ["the card is at top"] * 5
+    heard = [noisy.sentence(noisy.n_moves + record.observe(t, 1)["heard"]) for t in range(1, 6)]
+    assert [line.text for line in story.said(5, 1)] == heard != ["it's at the top"] * 5
 
 
 def test_on_regions_players_walk_shortest_paths():

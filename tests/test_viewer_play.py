@@ -89,6 +89,31 @@ def test_text_that_names_no_place_gets_a_hint_and_costs_no_turn(text):
     assert (person.controls.box.text, person.screen.closed) == ("", False)
 
 
+def test_a_text_that_cannot_be_sent_is_saved_all_the_same(tmp_path):
+    person = Person(SQUARES, Still)
+    for text in ("nothing on the left", "hello?"):
+        person.say(text)
+        person.press("return", "escape")
+    Autosave(SQUARES, tmp_path / "out")(person.screen.session)
+    [stored] = load_records(tmp_path / "out")
+    assert stored.record.texts == {(0, 0): "nothing on the left\nhello?"}
+
+
+def test_in_open_talk_any_text_is_sent_as_typed_and_one_that_comes_too_late_is_kept():
+    game = cardsbot.make_game("squares", talk="open")
+    person = Person(game, Still, deal=(0, 1, 1))
+    person.type("nothing on the left")
+    assert "“nothing on the left”" in person.controls.box.reply
+    person.press("return")
+    person.say("zzz \x00")
+    assert [line.text for line in person.scene.lines] == ["nothing on the left", "zzz \ufffd"]
+    person.screen.press("right")
+    person.say("too late")
+    [record] = person.kept
+    assert record.won and record.observe(2, 1)["text"] == "zzz \x00"
+    assert list(record.texts.values()) == ["nothing on the left", "zzz \x00", "too late"]
+
+
 def test_the_partner_and_the_card_are_hidden_until_the_game_is_over():
     person = Person(SQUARES, Still, deal=(0, 2, 2))
     person.press("right")
@@ -151,10 +176,8 @@ def test_games_are_added_to_a_folder_and_never_replace_others(tmp_path):
         Autosave(SQUARES, tmp_path / "out")(played(SQUARES, turns))
     saved = [(each.pair, len(each.record.actions)) for each in load_records(tmp_path / "out")]
     assert saved == [("human,still", 2), ("human,still", 3)]
-    assert (tmp_path / "out" / "typed.csv").read_text().splitlines() == [
-        "pair,game,turn,text",
-        *(f'"human,still",{n},{n + 1},"\'=top, I think"' for n in range(2)),
-    ]
+    texts = [each.record.texts for each in load_records(tmp_path / "out")]
+    assert texts == [{(turn, 0): "=top, I think"} for turn in (1, 2)]
     with pytest.raises(InputError, match="holds games with other settings; give --out a new"):
         Autosave(REGIONS, tmp_path / "out")
     with pytest.raises(InputError, match="something other than played games"):

@@ -35,7 +35,7 @@ def targets(screen):
 
 
 class Person:
-    """Sits at `cardsbot play`. Each task returns once the game is waiting for the next."""
+    """Sits at `cardsbot play`. Each method returns once the game is waiting for the next."""
 
     def __init__(self, game, partner, seat=0, seed=0, deal=None, spare=None):
         agents = [make_agent(partner)] * 2

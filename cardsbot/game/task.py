@@ -83,6 +83,8 @@ def register_task(name: str, task: Task) -> None:
     rules = task.load("game")
     if not (isinstance(rules, type) and issubclass(rules, Game)):
         raise InputError(f"{name}: game must be a subclass of PlainGame or Game, not {rules!r}")
+    if missing := sorted(rules.__abstractmethods__):
+        raise InputError(f"{name}: {rules.__name__} must define {', '.join(missing)}")
     if taken := (set(task.options) & set(GAME_OPTIONS)) - {"regions", "sight"}:
         raise InputError(f"{name}: every game has the option {min(taken)}; rename the task's own")
     _registered[name.lower()] = task

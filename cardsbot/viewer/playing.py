@@ -56,6 +56,7 @@ class Playing(Screen):
         self.review: Watching | None = None
         self.text, self._remark, self._kept, self._fresh = "", "", False, False
         self._waiting: deque[Callable[[], None]] = deque()
+        self._unsaid: deque[str] = deque()
         self._goal: Square | None = None
         self._seen: Observation | None = None
         self._answering, self._understand = 0, functools.lru_cache(8)(self._read)
@@ -74,6 +75,8 @@ class Playing(Screen):
     def keep(self) -> None:
         """Hand the game over, once, if any of it has been played."""
         with self._keeping:
+            while self._unsaid:  # The game ended before their turn came.
+                self.session.note(self.seat, self._unsaid.popleft())
             if not self._kept and self._has_work():
                 where, self._kept = self._keep(self.session), True
                 self.session.story.subtitle = f"{self._setting} · {where}"
@@ -141,11 +144,14 @@ class Playing(Screen):
             self._queue(lambda: self._act(self._selected().action))
         elif self.session.game.talk == "open":
             self.text = ""
-            self._queue(functools.partial(self._act, text))
+            self._unsaid.append(text)
+            self._queue(lambda: self._act(self._unsaid.popleft()))
         elif actions := self._understand(text)[0]:
             self.text = ""
-            for action in actions:
-                self._queue(functools.partial(self._act, action, text * (action == actions[0])))
+            self._unsaid.append(text)
+            self._queue(lambda: self._act(actions[0], self._unsaid.popleft()))
+            for action in actions[1:]:
+                self._queue(functools.partial(self._act, action))
         else:
             self._remark = "Not sent. "
             self.session.note(self.seat, text)
@@ -154,8 +160,6 @@ class Playing(Screen):
 
     def _act(self, action: Action, typed: str = "") -> None:
         self._tabs = self._scroll = 0
-        if typed:
-            self.session.note(self.seat, typed)
         self.worker.begin(functools.partial(self._advance, action, typed))
 
     def _advance(self, action: Action = 0, typed: str = "") -> None:

@@ -56,11 +56,11 @@ class Session:
         self.story: Story = self.narrator.story
         self.story.thinking = any(map(_has_insight, agents))
         self.typed: Texts = {}
-        """In fixed talk, all that the person has entered, whether or not it could be sent."""
+        """What the person has entered that did not reach the partner as typed."""
         self._decided: dict[int, Action] = {}
 
     def note(self, seat: int, text: str) -> None:
-        """Keep what a person entered in fixed talk, a line for each text of a turn."""
+        """Keep what a person entered, a line for each text of a turn."""
         when = max(self.story.turns, 0), seat
         lines = self.typed[when].split("\n") if when in self.typed else []
         if lines[-1:] != [text]:
@@ -71,6 +71,8 @@ class Session:
         if self.story.snapshots:
             turn, actions = self.story.turns, self._actions(action)
             episode = self.match.episode
+            if typed:
+                self.note(self.match.agents.index(None), typed)
             episode.play(*actions)
             words = [self._words(turn, seat, typed) for seat in range(2)]
             self.narrator.tell(episode.state, episode.actions[-1], words)
