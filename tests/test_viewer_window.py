@@ -138,7 +138,7 @@ def test_playing_by_keys_and_typing_and_a_closed_terminal_saves_both_games(windo
     assert shown.ends().count("Saved as game") == 2
     [folder] = (tmp_path / "played").iterdir()
     won, left = (each.record for each in load_records(folder, "human,agents.py:Still"))
-    game = cardsbot.make_game("squares")
+    game = cardsbot.make_game("squares", talk="open")
     right = game.move("right")
     assert [turn[0] for turn in won.actions] == [right, game.say_card("top left"), 0, right]
     assert (won.won, left.over, left.actions) == (True, False, [(game.move("down"), 0)])
