@@ -10,7 +10,7 @@ from cardsbot.base.version import VERSION
 
 if TYPE_CHECKING:
     from cardsbot import corpus, envs, language, plots, rsa, solvers
-    from cardsbot.agents import make_agent, play
+    from cardsbot.agents import make_agent, play, register_agent
     from cardsbot.game import Task, get_task, make_game, register_task
     from cardsbot.sims import load_results, measure_maxims, one_mind_moves, simulate, summarise
 
@@ -30,6 +30,7 @@ __all__ = [
     "one_mind_moves",
     "play",
     "plots",
+    "register_agent",
     "register_task",
     "rsa",
     "simulate",
@@ -43,7 +44,6 @@ __getattr__ = lazy_names(
         "corpus": "corpus",
         "get_task": "game",
         "language": "language",
-        "register_task": "game",
         "envs": "envs",
         "load_results": "sims",
         "make_agent": "agents",
@@ -52,6 +52,8 @@ __getattr__ = lazy_names(
         "one_mind_moves": "sims",
         "play": "agents",
         "plots": "plots",
+        "register_agent": "agents",
+        "register_task": "game",
         "rsa": "rsa",
         "simulate": "sims",
         "solvers": "solvers",

@@ -38,7 +38,10 @@ def test_the_example_in_check_watch_and_export(cli, spawn, tmp_path):
     pair = f"{PLAYER},{PLAYER}"
     assert cli("check", PLAYER, "--task", GUIDE, "--games", 2)[0] == 0
     assert cli("watch", "--task", f"{GUIDE}@reach=1", "--record", "bare.png")[0] == 0
-    assert cli("simulate", "--task", GUIDE, "--pair", pair, "--games", 2, "--turns", "--out", "r")[0] == 0
+    assert (
+        cli("simulate", "--task", GUIDE, "--pair", pair, "--games", 2, "--turns", "--out", "r")[0]
+        == 0
+    )
     assert cli("corpus", "export", "r", "--task", GUIDE, "--out", "corpus")[0] == 0
     replay = ("-m", "cardsbot", "watch", "--replay", "r", "--record", "again.png")
     assert "--task my_file.py:MyTask" in spawn(*replay).communicate()[1]

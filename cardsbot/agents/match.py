@@ -158,13 +158,7 @@ def _blame(agent: Agent, when: str, error: BaseException) -> AgentError:
 
 def seat_agent(game: Game, agent: AgentLike) -> Agent:
     """Make an agent. Refuse a built-in bot that cannot play the game, before any time is spent."""
-    try:
-        made = make_agent(agent)
-    except SystemExit as error:
-        raise InputError(
-            f"{name_of(agent)} called exit({error.code!r}) as it was loaded or made; put what "
-            'its file does as a script under `if __name__ == "__main__":`'
-        ) from error
+    made = make_agent(agent)
     if isinstance(made, Bot):
         made.check(game.public)
     return made

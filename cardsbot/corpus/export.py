@@ -7,7 +7,6 @@ import shutil
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath, replace
@@ -112,10 +111,6 @@ def _walk(game: Game, here: int, there: int) -> list[str]:
                 walks[beside] = [*walks[square], "{},{}".format(*board.squares[beside])]
                 frontier.append(beside)
     return walks[goal]
-
-
-def read_typed(folder: FilePath) -> dict[Any, Any]:
-    return {}
 
 
 def export_games(games: Iterable[Sequence[Row]], folder: FilePath) -> int:

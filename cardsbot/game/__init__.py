@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from cardsbot.game.meanings import load_meanings as load_meanings
     from cardsbot.game.messages import Message as Message
     from cardsbot.game.messages import MessageKind as MessageKind
+    from cardsbot.game.metrics import Baseline as Baseline
+    from cardsbot.game.metrics import Metric as Metric
     from cardsbot.game.observations import Field as Field
     from cardsbot.game.observations import Observation as Observation
     from cardsbot.game.plain import PlainGame as PlainGame
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Action": "game",
+    "Baseline": "metrics",
     "Board": "board",
     "Episode": "episode",
     "Field": "observations",
@@ -38,6 +41,7 @@ _MODULES = {
     "Meanings": "meanings",
     "Message": "messages",
     "MessageKind": "messages",
+    "Metric": "metrics",
     "Observation": "observations",
     "PlainGame": "plain",
     "Record": "record",
