@@ -15,7 +15,7 @@ from cardsbot.base import report
 from cardsbot.base.errors import whole_number
 from cardsbot.base.intervals import estimate, wilson
 from cardsbot.base.progress import progress_bar
-from cardsbot.base.version import __version__
+from cardsbot.base.version import VERSION as CARDSBOT_VERSION
 from cardsbot.game import Board
 from cardsbot.game.board import parse_board
 from cardsbot.sims.frames import simulate
@@ -102,7 +102,7 @@ def evaluate(
             show((number + 1) / len(cells), f"{board}, {partner}")
     return {
         "scorecard": VERSION,
-        "cardsbot": __version__,
+        "cardsbot": CARDSBOT_VERSION,
         "agents": list(agents),
         "deals": games,
         "rows": _summarise(pd.concat(tables, ignore_index=True)),

@@ -9,7 +9,8 @@ text takes. These things are by rule instead:
 - Seat 0 may propose a division on the first turn, and seat 1 from the second.
 - It says only what is true by geometry, and names a square only after its partner has.
 - Its first description of the card is the RSA speaker's, and follows "Found it!".
-- It repeats itself only if asked, or if its partner is overdue at the card.
+- When it asks again after searching the named area in vain, it says so.
+- It repeats itself only after being asked, or if its partner is overdue at the card.
 - When talk has wasted so many turns that time is short, it searches alone and in silence.
 """
 
@@ -21,11 +22,11 @@ from cardsbot.agents.conversation.navigation import Navigator
 from cardsbot.agents.conversation.params import KIN, ConversationParams
 from cardsbot.agents.conversation.partner_model import FOUND, KEEPS, PartnerModel
 from cardsbot.agents.conversation.tables import Tables
+from cardsbot.agents.conversation.texts import compose, read
 from cardsbot.agents.conversation.values import Situation, message_value
-from cardsbot.agents.conversation.wording import compose
 from cardsbot.agents.params import ROUTE_OPTIONS, PragmaticParams
 from cardsbot.game import Game, Insight, Observation
-from cardsbot.language import Utterance, parse
+from cardsbot.language import Utterance
 
 _NO_PLACE = np.array([-1])
 _PLANS = ("i_search", "you_search")
@@ -74,8 +75,8 @@ class ConversationAgent:
         self._listener = ListenerModel(self._tables, place)
         self._navigator.begin(place)
         self._card = self._action = -1
-        self._announced = self._alone = False
-        self._share: np.ndarray | None = None
+        self._announced = self._was_asked = self._alone = False
+        self._shares: tuple[np.ndarray, np.ndarray] | None = None
         self._share_name = ""
         self._awaited: Utterance | None = None
         self._asked_if: set[int] = set()
@@ -98,7 +99,7 @@ class ConversationAgent:
         elif searched and self._navigator.search(place):
             partner.rule_out(place)
 
-        replies = self._listen(text) if text and not self._alone else []
+        replies = self._listen(text) if text and (self._card >= 0 or not self._alone) else []
         if self._awaited and self._turn - self._awaited_at == self._params.reply_turns:
             self._note_silence(self._awaited)
         partner.advance(silent=not text)
@@ -113,7 +114,7 @@ class ConversationAgent:
     def _listen(self, text: str) -> list[Utterance]:
         """Update the beliefs on a text, and return the replies that it calls for."""
         partner, places = self._partner, self._tables.game.places
-        utterances = parse(text, places, asked=self._awaited)
+        utterances = read(text, self._tables.game, self._awaited)
         acts = [utterance.act for utterance in utterances]
         own_words = text == compose(utterances, places, refining=self._announced) and bool(acts)
         partner.hear_text(None if own_words and len(acts) == 1 else own_words)
@@ -121,67 +122,81 @@ class ConversationAgent:
             partner.hear_unread()
             return []
         self._contact_at = self._turn
-        replies = self._hear_plans(utterances) if any(act in _PLANS for act in acts) else []
+        finder = partner.told or "found" in acts or "card_at" in acts
+        plans = not finder and any(act in _PLANS for act in acts)
+        replies = self._hear_plans(utterances) if plans else []
         for utterance in dict.fromkeys(utterances):
             if utterance.place is not None:
                 self._listener.hear_description(utterance.place)
+            if utterance.act in ("ask_card", "ask_if") and not partner.told:
+                partner.hear_not_found()
             if utterance.act in _QUESTIONS:
                 replies += self._answer(utterance)
-            elif utterance.act not in _PLANS:
+            elif finder or utterance.act not in _PLANS:
                 self._hear_statement(utterance)
         return list(dict.fromkeys(replies))
 
     def _hear_statement(self, utterance: Utterance) -> None:
         partner, (act, place, _) = self._partner, utterance
         question, about, _ = self._awaited or Utterance("")
-        if act == "self_at" and place is not None:
-            partner.hear_place(place)
-            return
-        if act == "card_not_at" and place is not None:
+        if place is not None and act == "card_not_at":
             partner.hear_report(place)
             return
-        if act == "card_at" and place is not None:
-            partner.hear_claim(place)
-        elif act == "found" or (act == "yes" and question == "ask_card"):
+        if place is not None and act == "self_at" and not partner.told:
+            partner.hear_place(place)
+            if question != "ask_partner":
+                return
+        elif place is not None and act in ("card_at", "self_at", "you_search"):
+            partner.hear_claim(place)  # A partner at the card means the same by all three.
+        elif act == "found":
             partner.hear_found()
+        elif act == "dont_know" and question == "ask_if":
+            partner.hear_no_answer()
         elif act == "dont_know" or (act == "no" and question == "ask_card"):
             partner.hear_not_found()
         elif act in ("yes", "no") and question == "ask_if" and about is not None:
             partner.hear_answer(about, act == "yes")
         elif act in ("yes", "no") and question in _PLANS:
             partner.hear_consent(act == "yes")
-        elif act == "yes":  # "Got it" may agree, or tell of the card.
-            partner.hear_unread()
+        elif act == "yes" and (question or self._turn - self._spoke_at > self._params.reply_turns):
+            partner.hear_unread()  # "Got it" may tell of the card.
         self._awaited = None
 
     def _hear_plans(self, utterances: tuple[Utterance, ...]) -> list[Utterance]:
         """Take up the division that a text proposes or confirms, and accept it if it is new."""
         tables, agrees = self._tables, utterances[0].act == "yes"
-        named = {act: place for act, place, _ in utterances if act in _PLANS and place is not None}
-        crossed = self._turn - self._yielded_at <= self._params.reply_turns
-        if self._card >= 0 or not named or (agrees and crossed):
-            return [] if agrees or self._card < 0 else self._answer(Utterance("ask_card"))
-        mine, theirs = tables.shares(named.get("you_search"), named.get("i_search"))
-        known = self._share is not None and np.mean(self._share == mine) > self._params.same_share
-        collided = not known and self._awaited is not None and self._awaited.act in _PLANS
-        answered = known and "you_search" not in named
-        own = named.get("you_search", tables.half_like(mine))
-        if not known:
+        named = {act: place for act, place, _ in utterances if act in _PLANS}
+        own, other = named.get("you_search"), named.get("i_search")
+        if self._card >= 0:
+            return [] if agrees else self._answer(Utterance("ask_card"))
+        if agrees and self._turn - self._yielded_at <= self._params.reply_turns:
+            return []  # It accepts the proposal that the bot has since withdrawn.
+        mine, theirs = tables.shares(own, other)
+        fits = self._shares is not None and all(
+            share[tables.truth(area)].sum() >= self._params.same_share * tables.truth(area).sum()
+            for area, share in zip((own, other), self._shares, strict=True)
+            if area is not None
+        )
+        collided = not fits and self._awaited is not None and self._awaited.act in _PLANS
+        needs_reply = not agrees and (own is not None or not fits)
+        if own is None:
+            own = tables.half_like(mine)
+        if not fits:
             self._divide(mine, theirs, own)
         self._partner.hear_consent(True)
         self._awaited = None
-        if agrees or answered:
+        if not needs_reply:
             return []
         replies = [Utterance("yes")] + ([] if own is None else [Utterance("i_search", own)])
-        if collided and "i_search" in named:  # It may be about to accept the bot's own proposal.
+        if collided and other is not None:  # It may be about to accept the bot's own proposal.
             self._yielded_at = self._turn
-            replies.append(Utterance("you_search", named["i_search"]))
+            replies.append(Utterance("you_search", other))
         return replies
 
     def _divide(self, mine: np.ndarray, theirs: np.ndarray, own: int | None) -> None:
         self._partner.divide(mine, theirs)
-        self._share = mine
-        self._share_name = "" if own is None else self._tables.game.places.names[own]
+        self._shares = mine, theirs
+        self._share_name = "the rest" if own is None else self._tables.game.places.names[own]
 
     def _note_silence(self, awaited: Utterance) -> None:
         if awaited.act in _PLANS:
@@ -200,11 +215,13 @@ class ConversationAgent:
         if question.act == "ask_if" and question.place is not None:
             area = tables.truth(question.place)
             if at_card:
+                self._listener.hear_question()
                 return [Utterance("yes" if area[self._card] else "no")]
             return [Utterance("dont_know" if self._navigator.unsearched[area].any() else "no")]
         if not at_card:
             return [Utterance("dont_know")]
         self._listener.hear_question()
+        self._was_asked = bool(self._listener.said)
         return self._description(asked=True) or [Utterance("found")]
 
     # Choosing what to say
@@ -214,6 +231,7 @@ class ConversationAgent:
         params, navigator = self._params, self._navigator
         self._review_at = self._turn + self._tables.review_turns
         if self._card >= 0:
+            self._review_at = self._turn + 1
             utterances = replies or self._description(asked=False)
         else:
             self._alone = self._alone or navigator.short_of_time(self._turn)
@@ -254,6 +272,7 @@ class ConversationAgent:
         """While searching: the best report, and the best question or proposal, if of any value."""
         situation = self._situation()
         reports, requests = [], []
+        self._partner.check_claims()
         if not self._partner.told:
             areas = self._tables.reportable(situation.unsearched, self._listener.reported)
             reports = self._weigh(situation, "card_not_at", areas)
@@ -261,53 +280,48 @@ class ConversationAgent:
             requests = self._weigh(situation, "ask_card", _NO_PLACE)
             if self._partner.told:
                 requests += self._weigh(situation, "ask_if", self._open_questions())
-            elif self._share is None and self._turn >= self._seat:
+            elif self._shares is None and self._turn >= self._seat:
                 requests += self._weigh(situation, "i_search", self._tables.halves)
+            elif self._shares is not None and not self._partner.located:
+                requests += self._weigh(situation, "ask_partner", _NO_PLACE)
         best = sorted(requests, key=self._values.__getitem__)[-1:]
         return [offer for offer in (*reports, *best) if self._values[offer] > 0]
 
     def _open_questions(self) -> np.ndarray:
         """The areas that it has not asked about, and that the partner's words do not settle."""
         known, unsearched = self._tables.descriptions, self._navigator.unsearched
-        possible = self._partner.granted & unsearched
-        if self._partner.granted.any() and not possible.any():  # The partner was wrong.
-            possible = unsearched
+        possible = unsearched & (self._partner.granted | self._partner.refuted)
         inside = np.count_nonzero(known.truths[known.areas] & possible, axis=1)
         divides = known.areas[(inside > 0) & (inside < possible.sum())]
         return np.array([area for area in divides.tolist() if area not in self._asked_if], int)
 
     def _description(self, *, asked: bool) -> list[Utterance]:
-        """At the card: the description that is worth the most, if any is worth saying."""
-        tables, listener, card = self._tables, self._listener, self._card
+        """At the card: the description that is worth the most, if it is asked for or worth it."""
         situation, self._values = self._situation(), {}
-        if listener.said and not asked and self._is_overdue(situation):
-            listener.forget()
+        if self._listener.said and not asked and self._turn >= self._due(situation):
+            self._listener.forget()
             self._restated += 1
-        if listener.reads_squares and (square := tables.square(card)) not in listener.said:
-            options = np.array([square])
-        elif not listener.said:
-            options = np.array([tables.name(card, plainly=self._restated % 2 == 1)])
-        elif asked:
-            options = np.flatnonzero(tables.descriptions.truths[:, card])
-            options = np.array([tables.square(card)]) if listener.reads_squares else options
-        else:
-            options = listener.news(card)
-        if asked and listener.said and not listener.reads_squares:
-            options = self._refinements(situation, options)
-        best = self._weigh(situation, "card_at", options[options >= 0])
+        best = self._weigh(situation, "card_at", self._candidates(asked))
         if best and (asked or self._values[best[0]] > 0):
-            self._review_at = self._turn + 1
             return best
         self._review_at = max(self._due(situation), self._turn + 1)
         return []
 
-    def _refinements(self, situation: Situation, true: np.ndarray) -> np.ndarray:
-        """Asked again, it says something new, unless all that is new would mislead."""
-        news = self._listener.news(self._card)
-        if not len(news):
-            return true
-        helps = message_value(situation, "card_at", news) > -self._params.turn_cost
-        return news[helps] if helps.any() else true
+    def _candidates(self, asked: bool) -> np.ndarray:
+        """The descriptions of the card that it may give now."""
+        tables, listener, card = self._tables, self._listener, self._card
+        if listener.reads_squares:
+            square = tables.square(card)
+            return np.array([square] if asked or square not in listener.said else [], int)
+        if not listener.said:
+            first = tables.name(card, plainly=self._restated % 2 == 1)
+            return np.array([first] if first >= 0 else [], int)
+        news = listener.news(card)
+        if asked:
+            return news if len(news) else np.array(listener.said)
+        if self._was_asked and listener.is_confused(card):
+            return np.array(listener.said[:1])
+        return news[:0] if self._restated or self._was_asked else news
 
     def _due(self, situation: Situation) -> int:
         """The turn by which a partner that has understood should have come."""
@@ -316,14 +330,17 @@ class ConversationAgent:
         search = self._listener.turns(self._card, situation.states[KIN].sum())
         return self._spoke_at + int(params.overdue * (walk + search + 1) * (1 + self._restated))
 
-    def _is_overdue(self, situation: Situation) -> bool:
-        return self._turn >= self._due(situation)
-
     def _commit(self, utterance: Utterance, text: list[Utterance]) -> list[Utterance]:
         """Note that a message is being sent, and return it with any that must go with it."""
         act, place, _ = utterance
         if act in _QUESTIONS or (act == "i_search" and Utterance("yes") not in text):
             self._awaited, self._awaited_at, self._contact_at = utterance, self._turn, self._turn
+        if act == "ask_partner":
+            self._partner.located = True
+        if act == "ask_card" and self._partner.refuted:
+            empty = self._tables.reportable(self._navigator.unsearched, self._listener.reported)
+            for claim in set(self._partner.claims).intersection(empty.tolist()):
+                return [*self._commit(Utterance("card_not_at", claim), text), utterance]
         if place is None:
             return [utterance]
         if act == "card_at":
@@ -335,7 +352,7 @@ class ConversationAgent:
             self._listener.report(place)
         elif act == "ask_if":
             self._asked_if.add(place)
-        elif utterance == self._awaited and act == "i_search" and self._share is None:
+        elif utterance == self._awaited and act == "i_search" and self._shares is None:
             other = self._tables.other_half(place)
             self._divide(*self._tables.shares(place, other), place)
             self._awaited = Utterance("you_search", other)
@@ -356,11 +373,11 @@ class ConversationAgent:
             note = "searching alone, as time is short"
         elif states[FOUND] > 0.5:
             note = f"partner has found it ({states[FOUND]:.0%})"
-        elif self._share is None:
+        elif self._shares is None:
             note = "searching, with no plan"
         else:
             keeps = states[KEEPS] / states[:FOUND].sum()
-            note = f"my share: {self._share_name or 'the rest'}; partner heeds it ({keeps:.0%})"
+            note = f"my share: {self._share_name}; partner heeds it ({keeps:.0%})"
         return Insight(
             self._partner.card(),
             self._listener.belief(),

@@ -82,6 +82,11 @@ class ListenerModel:
         true = np.flatnonzero(known.truths[:, card] & known.follows[self.said[0]])
         return true[(self._consistent & ~known.truths[true]).any(axis=1)]
 
+    def is_confused(self, card: int) -> bool:
+        """Whether a reader of plain words was better off with the first description."""
+        first, latest = self._tables.descriptions.plain_turns[[self.said[0], self._latest], card]
+        return bool(latest > first + self._tables.params.plain_slack)
+
     def turns(self, card: int, kin: float) -> float:
         """The turns that the partner should lose in its search for the card, as things stand."""
         kin_turns, fluent, plain, _ = self._turns_now(card)

@@ -55,8 +55,8 @@ class ConversationParams:
     """The effort that a partner spends on a place outside its share, where one inside has 1."""
     stragglers: float = 0.12
     """How much a search slows toward its end, as a share of its places."""
-    nearby: float = 3.0
-    """The further effort that a partner spends on the places around where it says it is."""
+    nearby: float = 0.4
+    """A roaming partner's effort falls by a factor e over this share of the mean distance."""
     overlap: float = 0.6
     """The worth of searching a place that a partner with no plan may get to first."""
 
@@ -76,12 +76,16 @@ class ConversationParams:
     """How much less likely each further row or column is, from the square that a stranger names."""
     false_alarm: float = 0.0001
     """The likelihood that a partner that has not found the card speaks as if it had."""
-    unread: float = 0.25
-    """The likelihood of a text that cannot be read from a partner that is searching, against 1."""
+    false_denial: float = 0.002
+    """The likelihood that a partner that has found it speaks as if it had not."""
+    unread: float = 0.04
+    """The likelihood of a first unreadable text from a searcher, against 1 from a finder."""
     correction: float = 0.1
     """The probability that a new claim withdraws the earlier ones."""
     surprise: float = 0.4
     """A claim conflicts with the belief if it is less than this many times as likely as chance."""
+    refuted: float = 0.1
+    """A claim is refuted when the card is less likely than this to be in the area named."""
     credit: float = 0.6
     """What is left of the partner's credit after each claim that conflicts."""
 
@@ -95,8 +99,8 @@ class ConversationParams:
     """The probability that a stranger overlooks a text. The game's noise adds to it."""
     missed_if_asked: float = 0.4
     """The probability that a partner that asks where the card is has overlooked the answer."""
-    overdue: float = 1.3
-    """A partner has lost the description when it takes this many times as long as it should."""
+    overdue: float = 1.0
+    """A partner is overdue after this many times the longest walk plus its expected search."""
 
     # Choosing descriptions
 
@@ -117,11 +121,15 @@ class ConversationParams:
     """The probability that it says something finer still."""
     detail_saves: float = 0.6
     """The share of the search that a finer description saves."""
-    fruitless: float = 0.15
+    fruitless: float = 0.03
     """What is left of those two probabilities after each answer that adds nothing."""
+    unanswered: float = 0.3
+    """The same, after each question that gets no answer."""
     question_worth: float = 0.7
     """The share of a yes-or-no question's computed saving that is counted."""
 
+    locating_worth: float = 0.4
+    """What knowing a roaming partner's place saves, as a share of what a division would."""
     negligible: float = 0.005
     """A question whose answer is less likely than this is given no saving."""
 
@@ -129,12 +137,12 @@ class ConversationParams:
 
     turn_cost: float = 1.0
     """What a text costs a player that is searching. At the card, a turn is free."""
-    message_cost: float = 0.3
+    message_cost: float = 0.5
     """What each message costs besides, unless the bot's `speech_price` is higher."""
 
     # Planning
 
-    review_turns: int = 4
+    review_turns: int = 6
     """The turns between reviews of the route and of what to say, when nothing has happened."""
     replan_shift: float = 0.15
     """The route is planned again when this share of its weight has moved."""

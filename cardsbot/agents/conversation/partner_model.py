@@ -21,6 +21,8 @@ from cardsbot.agents.conversation.tables import Tables, share_weights
 from cardsbot.base.jit import kernel
 
 KEEPS, ROAMS, FOUND = range(3)
+_SAMPLE = 12
+"""So many places stand for the area in which a partner says it is."""
 
 
 @kernel
@@ -66,11 +68,12 @@ class PartnerModel:
         joint: `[p, s, k]`, as above.
         unseen: `[k, p]` is the probability that a partner with status k has not searched p.
         effort: `[k, p]` is how much of its search such a partner spends on p, from 0 to 1.
-        need: `[p]` is the worth of searching p oneself, if the partner keeps to the plan.
         told: Whether the partner has said that it has found the card.
         claims: The descriptions that it has given of the card, since its last conflicting one.
         granted: `[p]` is whether p fits all that it has said of the card since then, by geometry.
-        fruitless: How many of its answers about the card added nothing.
+        refuted: Whether the bot's own search has made those claims unlikely.
+        located: Whether the partner has said where it is, or has been asked.
+        more_to_tell: What is left, from 1 down, of the chance that asking for more will help.
     """
 
     def __init__(self, tables: Tables, place: int) -> None:
@@ -81,8 +84,10 @@ class PartnerModel:
         self.joint[:, :, ROAMS] = np.outer(self._reachable, params.styles)
         self.joint /= self.joint.sum()
         self.unseen, self.effort = np.tile(self._reachable, (2, 2, 1))
-        self.need = np.ones(game.n_places)
-        self.told, self.fruitless = False, 0
+        self._worth = np.ones_like(self.joint)  # Of searching a place oneself.
+        self._worth[:, :SILENT, ROAMS] = params.overlap
+        self.told = self.refuted = self.located = False
+        self.more_to_tell, self._divided_at, self._unread = 1.0, 0, 0
         self.claims: list[int] = []
         self.granted = self._reachable > 0
         self._silence = (
@@ -90,7 +95,7 @@ class PartnerModel:
             np.ones(len(params.tells)),
         )
         self._credit, self._turn = 1.0, 0
-        self._kin_places, self._kin_said = self._reachable, 0
+        self._kin_places, self._kin_said, self._in_series = self._reachable, 0, False
         self._stated: tuple[np.ndarray, int] | None = None
 
     # What it believes
@@ -105,8 +110,7 @@ class PartnerModel:
 
     def place(self) -> np.ndarray:
         """`[p]` is the probability that the partner is at p."""
-        searching = self.unseen * self.effort
-        searching /= searching.sum(axis=1, keepdims=True)
+        searching = self._searching()
         place = self.states()[:, :FOUND].sum(axis=0) @ searching + self.joint[..., FOUND].sum(
             axis=1
         )
@@ -116,19 +120,24 @@ class PartnerModel:
         fresh = math.exp((turn - self._turn) / self._tables.mean_distance)
         return fresh * stated + (1 - fresh) * place
 
+    def _searching(self) -> np.ndarray:
+        """`[k, p]` is the probability that a partner with status k is at p."""
+        places = self.unseen * self.effort
+        places /= places.sum(axis=1, keepdims=True)
+        on_its_way = math.exp((self._divided_at - self._turn) / self._tables.mean_distance)
+        places[KEEPS] += on_its_way * (places[ROAMS] - places[KEEPS])
+        return places
+
     def search_weights(self) -> np.ndarray:
         """`[p]` is the chance that the card is at p and the partner will not report it first."""
-        worth = np.ones(self.joint.shape[1:])
-        worth[:SILENT, KEEPS], worth[:SILENT, ROAMS] = 0, self._tables.params.overlap
-        weights = self.joint.reshape(len(self.joint), -1) @ worth.ravel()
-        return weights + self.need * self.joint[:, :SILENT, KEEPS].sum(axis=1)
+        return np.einsum("psk,psk->p", self.joint, self._worth)
 
     # The search
 
     def advance(self, silent: bool) -> None:
         """Let a turn pass, in which the partner was silent or not."""
         tables = self._tables
-        if silent and self._kin_said > 0:
+        if silent and self._in_series:
             self._hear_series_end()
         silence = self._silence[self.told or not silent]
         rate, stragglers = 1 / tables.turns_per_place, tables.params.stragglers
@@ -138,6 +147,13 @@ class PartnerModel:
     def rule_out(self, place: int) -> None:
         """The bot has searched a place in vain."""
         self.joint[place] = 0
+
+    def check_claims(self) -> None:
+        """Notice if the area that the partner named has been searched in vain."""
+        if self.claims and not self.refuted:
+            named = self._tables.cover(self.claims[-1]) > 0.5
+            if self.card()[named].sum() < self._tables.params.refuted:
+                self.refuted, self.more_to_tell = True, 1.0
 
     def find(self, place: int) -> None:
         """The bot has found the card."""
@@ -150,7 +166,8 @@ class PartnerModel:
         params, states = self._tables.params, self.states()[:, :FOUND].sum(axis=0)
         self.unseen[:] = states @ self.unseen / states.sum()
         self.effort[KEEPS] = np.where(theirs, 1, params.stray) * self._reachable
-        self.need = share_weights(mine, theirs, params)
+        self._worth[:, :SILENT, KEEPS] = share_weights(mine, theirs, params)[:, None]
+        self._divided_at = self._turn
         searching, heeds = self.joint[..., :FOUND].sum(axis=2), np.array(params.heeds)
         self.joint[..., KEEPS], self.joint[..., ROAMS] = searching * heeds, searching * (1 - heeds)
 
@@ -165,9 +182,10 @@ class PartnerModel:
         self._weigh(likelihood[:, None])
 
     def hear_unread(self) -> None:
-        """A text that could not be read, which may have been about the card."""
-        unread = self._tables.params.unread
-        self._weigh(np.array([unread, unread, 1]))
+        """A text that could not be read. It may tell of the card, unless the partner is chatty."""
+        self._unread += 1
+        chatter = min(self._tables.params.unread * self._unread**2, 1)
+        self._weigh(np.array([chatter, chatter, 1]))
 
     def hear_found(self) -> None:
         """It says that it has found the card."""
@@ -177,21 +195,24 @@ class PartnerModel:
         self.told = True
 
     def hear_not_found(self) -> None:
-        """It says that it does not know where the card is."""
-        if self.told:
-            self.fruitless += 1
-        error = self._tables.params.answer_error
-        self._weigh(np.array([1, 1, error**0.5 if self.told else error**2]))
+        """It does not know where the card is, or, if it has named a place, can say no more."""
+        params = self._tables.params
+        if self.claims and not self.refuted:
+            self.more_to_tell *= params.fruitless
+        else:
+            self._weigh(np.array([1, 1, params.false_denial + self._tables.game.channel.noise]))
+            self.told, self.claims, self.refuted = False, [], False
+            self.granted, self.more_to_tell = self._reachable > 0, 1.0
 
     def hear_claim(self, description: int) -> None:
         """It says where the card is. A repeat is no new evidence."""
         tables, params = self._tables, self._tables.params
         self.hear_found()
         if description in self.claims:
-            self.fruitless += 1
+            self.more_to_tell *= self._tables.params.fruitless
             return
         fit, belief = tables.claim(description), self.card()
-        conflicts = bool(self.claims) and belief @ fit < params.surprise
+        conflicts = self.refuted or (bool(self.claims) and belief @ fit < params.surprise)
         if self.claims:  # It may be correcting itself.
             found = self.joint[:, KIN + 1 :, FOUND]
             found += (
@@ -203,6 +224,7 @@ class PartnerModel:
         likelihood[:, KIN, FOUND] = self._read_as_kin(description)
         self._weigh(likelihood)
         self.claims = [description] if conflicts else [*self.claims, description]
+        self.refuted = False
         self.granted = (self.granted | conflicts) & tables.truth(description)
         self._credit *= params.credit if conflicts else 1
 
@@ -222,13 +244,17 @@ class PartnerModel:
         self.unseen += np.finfo(float).tiny * self._reachable
 
     def hear_place(self, description: int) -> None:
-        """It says where it is, and so will search around there first."""
-        tables = self._tables
-        stated = posterior(self._reachable, tables.claim(description) + tables.error)
-        self._stated = stated, self._turn
-        near = np.exp(-tables.game.distances[stated.argmax()] / tables.mean_distance * 2)
-        self.effort[ROAMS] = self._reachable * (1 + tables.params.nearby * near)
-        self.effort[ROAMS] /= self.effort[ROAMS].max()
+        """It says where it is. If it roams, it will search around there first."""
+        tables, params = self._tables, self._tables.params
+        fit = tables.claim(description) + tables.error
+        self._weigh(np.append(self._searching() @ fit, 1))
+        stated = posterior(self._reachable, fit)
+        self._stated, self.located = (stated, self._turn), True
+        sample = stated.cumsum().searchsorted((np.arange(_SAMPLE) + 0.5) / _SAMPLE)
+        reach = params.nearby * tables.mean_distance
+        near = np.exp(-tables.game.distances[sample] / reach).mean(axis=0)
+        effort = self.effort[ROAMS] = near / near.max() + params.stray * self._reachable
+        self._worth[:, :SILENT, ROAMS] = params.overlap ** (effort / effort.mean())[:, None]
 
     def hear_consent(self, agrees: bool | None) -> None:
         """It agrees to the plan, refuses it, or (None) has let it pass in silence."""
@@ -245,21 +271,22 @@ class PartnerModel:
     def hear_no_answer(self) -> None:
         """A question has gone unanswered."""
         params = self._tables.params
+        self.more_to_tell *= params.unanswered if self.claims else 1
         self._weigh(1 - np.transpose([params.replies, params.replies, params.answers]))
 
     def _read_as_kin(self, description: int) -> np.ndarray:
         """The pragmatic listener's likelihood: 1 where the RSA speaker would say this next."""
         series, garbled = self._tables.descriptions.series, self._tables.garbled
-        said = min(len(self.claims), series.shape[1] - 1)
+        said = min(self._kin_said, series.shape[1] - 1)
         before, fits = self._kin_places.sum(), self._kin_places * (series[:, said] == description)
-        self._kin_places, self._kin_said = fits, said + 1
+        self._kin_places, self._kin_said, self._in_series = fits, said + 1, True
         return fits * before / max(fits.sum(), 1) + garbled
 
     def _hear_series_end(self) -> None:
         series = self._tables.descriptions.series
         goes_on = series[:, min(self._kin_said, series.shape[1] - 1)] >= 0
         self.joint[goes_on, KIN, FOUND] *= self._tables.params.stops_early
-        self._kin_said = 0
+        self._in_series = False
 
     def _weigh(self, likelihood: np.ndarray) -> None:
         spread = np.broadcast_to(likelihood, self.joint.shape).ravel()

@@ -175,11 +175,11 @@ class Tables:
         return game.places.n_worded + int(game.board.square_at[tuple(game.coordinates[place])])
 
     def name(self, place: int, *, plainly: bool = False) -> int:
-        """The RSA speaker's first description of a place, or the best plain one; -1 if none."""
+        """The RSA speaker's first description of a place, or its smallest area; -1 if none."""
         known = self.descriptions
         true = known.areas[known.truths[known.areas, place]]
         if plainly and len(true):
-            return int(true[known.plain_turns[true, place].argmin()])
+            return int(true[known.truths[true].sum(axis=1).argmin()])
         return int(known.series[place, 0])
 
     # Shares of the search

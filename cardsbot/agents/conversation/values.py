@@ -5,7 +5,8 @@ The savings are estimates in closed form, not rollouts. With t turns for each pl
 - A description saves the partner the places that it would have searched before the card's.
 - A question saves the bot the places that the answer lets it skip, if the partner has found the
   card and answers. Until it is known to have found it, asking now only gains over asking later.
-- A division saves the difference between two tabulated mean lengths of a game.
+- A division saves the difference between two tabulated mean lengths of a game. Knowing where a
+  roaming partner is saves a share of that, as the bot can then search elsewhere.
 - A report that an area is empty shortens the partner's sweep. If the bot has R places left and
   the partner U ≥ R, the first of them finds the card after t (R/2 - R²/(6U)) turns on average.
 """
@@ -16,7 +17,7 @@ import numpy as np
 
 from cardsbot.agents.conversation.listener_model import ListenerModel
 from cardsbot.agents.conversation.params import KIN
-from cardsbot.agents.conversation.partner_model import FOUND, PartnerModel
+from cardsbot.agents.conversation.partner_model import FOUND, ROAMS, PartnerModel
 from cardsbot.agents.conversation.tables import Tables
 
 
@@ -49,8 +50,8 @@ def message_value(situation: Situation, act: str, descriptions: np.ndarray) -> n
 
     Args:
         situation: The bot's beliefs.
-        act: "card_at", "card_not_at", "ask_card", "ask_if", or "i_search" for a division.
-        descriptions: `[n]` has a description for each message; -1 for "ask_card", which has none.
+        act: "card_at", "card_not_at", one of the three questions, or "i_search" for a division.
+        descriptions: `[n]` has a description for each message; -1 for a message that has none.
 
     Returns:
         `[n]`, in moves.
@@ -66,14 +67,27 @@ def _describing(situation: Situation, descriptions: np.ndarray) -> np.ndarray:
 
 
 def _dividing(situation: Situation, descriptions: np.ndarray) -> np.ndarray:
+    tables = situation.tables
+    heeds = situation.states[:, :FOUND].sum(axis=1) @ np.array(tables.params.heeds)
+    return heeds * _division_savings(situation)[[tables.share_number(d) for d in descriptions]]
+
+
+def _locating(situation: Situation, _: np.ndarray) -> np.ndarray:
+    params = situation.tables.params
+    replies = situation.states[:, ROAMS] @ np.array(params.replies)
+    if replies < params.negligible:
+        return np.zeros(1)
+    return replies * params.locating_worth * _division_savings(situation).max(keepdims=True)
+
+
+def _division_savings(situation: Situation) -> np.ndarray:
+    """`[h]` is what taking half h saves, beside a partner that is sure to take the other."""
     tables, divisions = situation.tables, situation.tables.divisions
     start = divisions.nearest[situation.place]
     others = np.bincount(divisions.nearest, situation.partner.place(), len(divisions.starts))
     *divided, undivided = divisions.turns[:, start] @ others
-    heeds = situation.states[:, :FOUND].sum(axis=1) @ np.array(tables.params.heeds)
-    saved = undivided - np.array(divided)[[tables.share_number(each) for each in descriptions]]
     part = tables.game.parts == tables.game.parts[situation.place]
-    return heeds * saved * situation.unsearched.sum() / part.sum()
+    return (undivided - np.array(divided)) * situation.unsearched.sum() / part.sum()
 
 
 def _reporting(situation: Situation, descriptions: np.ndarray) -> np.ndarray:
@@ -95,12 +109,13 @@ def _asking_where(situation: Situation, _: np.ndarray) -> np.ndarray:
     belief = partner.card()
     search = _sweep(belief, tables)
     corner = search - _sweep(belief * tables.namings, tables).sum()
+    answers *= partner.more_to_tell
     if partner.claims:
-        patience = params.fruitless**partner.fruitless
-        detail = params.names_detail * params.detail_saves * search / len(partner.claims)
-        return np.array([answers * patience * (params.names_corner * corner + detail)])
+        detail = params.names_detail * params.detail_saves * search
+        detail *= params.fruitless ** (len(partner.claims) - 1)
+        return np.array([answers * (params.names_corner * corner + detail)])
     sooner = min(corner, situation.quiet_turns / 2 + answers * corner)
-    return np.array([answers * params.fruitless**partner.fruitless * sooner])
+    return np.array([answers * sooner])
 
 
 def _asking_if(situation: Situation, descriptions: np.ndarray) -> np.ndarray:
@@ -128,4 +143,5 @@ _SAVINGS = {
     "card_not_at": _reporting,
     "ask_card": _asking_where,
     "ask_if": _asking_if,
+    "ask_partner": _locating,
 }

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from cardsbot.agents.conversation.texts import read
 from cardsbot.agents.scripted.compass import AXES, CORNERS, OPPOSITE, compass_of, side_words
 from cardsbot.agents.scripted.personas import POPULATION, Persona
 from cardsbot.agents.scripted.phrases import PHRASES
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.game import Game, Observation
-from cardsbot.language import Utterance, parse
+from cardsbot.language import Utterance
 
 _CLAIM, _RULED_OUT, _SHARE = 1e4, 3e3, 1e3
 """What puts off the search of a place, in steps: lying a square outside where the card is said to
@@ -103,7 +104,7 @@ class ScriptedPartner:
     # Listening
 
     def _read(self, text: str) -> None:
-        utterances = parse(text, self._game.places, asked=self._asked)
+        utterances = read(text, self._game, self._asked)
         self._asked = None
         plans = [each for each in utterances if each.act in ("i_search", "you_search")]
         if plans and not self._found:
