@@ -30,7 +30,7 @@ def test_a_game_on_squares_row_by_row(tmp_path):
     assert (found.name, found.board, found.cards) == ("cards_0000001", BOARD, {"AS": (1, 2)})
     assert found.metadata["PLAYER_1"] == "=a"
     assert played(found) == [
-        (1000, 1, "CHAT_MESSAGE_PREFIX", "it's on the left side"),
+        (1000, 1, "CHAT_MESSAGE_PREFIX", "it's on the left"),
         (2000, 0, "PLAYER_MOVE", "1,2"),
         (2000, 1, "CHAT_MESSAGE_PREFIX", "I'm at the top"),
         (2000, 0, "TASK_COMPLETE_CLICKED", ""),

@@ -23,9 +23,9 @@ GUIDE, PLAYER = (f"{ROOT / 'envs' / 'guide.py'}:{name}" for name in ("Guide", "P
 
 @pytest.mark.parametrize("talk", ["fixed", "open"])
 def test_the_example_plays_alike_with_workers_and_replays(talk, tmp_path):
-    options = {"task": GUIDE, "talk": talk, "games": 30, "turns": True}
+    options = {"task": GUIDE, "talk": talk, "games": 30}
     alone = cardsbot.simulate([(PLAYER, PLAYER)], jobs=1, **options)
-    split = cardsbot.simulate([(PLAYER, PLAYER)], jobs=2, out=tmp_path / "run", **options)
+    split = cardsbot.simulate([(PLAYER, PLAYER)], jobs=2, out=tmp_path / "run", turns=True, **options)
     assert alone.equals(split) and alone.won.all()
     for row, stored in zip(alone.itertuples(), load_records(tmp_path / "run"), strict=True):
         shortest = stored.record.game.distances[row.start_1, row.card]
