@@ -58,7 +58,7 @@ def python_agents(targets: Targets, folder: Path, share: float) -> None:
         cardsbot(*command, 1)
         run = cardsbot(*command, games, cores=1)
         turns = games * json.loads(run.output)[0]["moves_all"]
-        targets.at_least(f"A trivial agent with {name}, turns a second", turns / run.seconds, 1e5)
+        targets.at_least(f"A trivial agent with {name}, turns a second", turns / run.seconds, 2e5)
     if len(os.sched_getaffinity(0)) > 1:
         both = cardsbot(*command, games, "--jobs=2", cores=2)
         assert both.output == run.output

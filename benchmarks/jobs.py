@@ -21,7 +21,7 @@ def load(folder):
 
 
 def _walk(env, steps):
-    """Take the first five actions, none of which speaks, by lot."""
+    """Take the first five actions, none of which speaks, at random."""
     env.reset(seed=SEED)
     for action in np.random.default_rng(SEED).integers(5, size=steps):
         if any(env.step(action)[2:4]):

@@ -121,7 +121,7 @@ def test_a_private_generator_is_refused_only_where_games_are_split(split, tmp_pa
 def test_a_learner_whose_play_changes_late_is_played_in_order(split, capsys):
     options = {**FEW, "games": 100, "jobs": 3}
     assert simulate([(Late, Still)], **options).messages.tolist() == [0] * 69 + [1] * 31
-    assert "Late.games changes with every game" in capsys.readouterr().err
+    assert "every game changes Late.games." in capsys.readouterr().err
 
 
 def test_a_late_learner_resumes_as_if_it_had_not_stopped(tmp_path):

@@ -1,6 +1,7 @@
 import json
 import pickle
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -228,3 +229,10 @@ def test_unfinished_games_are_left_out_and_counted():
     assert says(plots.pairings(games), "2 games; 1 unfinished left out")
     with pytest.raises(InputError, match="no game was played to its end"):
         plots.wins(games[2:])
+
+
+def test_either_side_of_a_label_may_have_an_equals_sign(cli):
+    cli("simulate", "--regions=2", "--games=2", "--pair=listener@seed=0,random", "--out=a")
+    labels = ["--label=random=Chance (p=0.5)", "--label=listener@seed=0=L (a=2)"]
+    assert cli("plot", "pairings", "a", *labels, "-o", "a.svg")[0] == 0
+    assert "L (a=2), Chance (p=0.5)" in Path("a.svg").read_text()

@@ -152,7 +152,7 @@ def test_an_edited_agent_goes_on_only_if_it_plays_alike_or_is_told_to(cli, whole
     assert changes == [{"pair": "random,mine.py:Mine", "after_games": played}]
     assert cli(*COMMAND, "--out=a")[1] == accepted
     assert "went differently" in cli(*COMMAND, "--out=whole", "--accept-changes")[2]
-    assert cli(*COMMAND, "--out=c", "--force")[1] == cli(*COMMAND)[1]
+    assert cli(*COMMAND, "--out=c", "--force")[1] == cli(*COMMAND, "--out=d")[1] != whole[0]
 
 
 def test_a_file_system_without_locks_takes_a_run(cli, whole, monkeypatch):

@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib
 import io
+import marshal
 import os
 import pickle
 import random
@@ -15,7 +16,7 @@ from contextlib import ExitStack, suppress
 from importlib.util import resolve_name
 from operator import attrgetter
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -113,6 +114,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, Path):  # A WindowsPath cannot be made on Linux, nor the reverse.
             return Path, (value.as_posix(),)
+        if isinstance(value, CodeType):  # cloudpickle drops the file's name, which tracebacks need.
+            return marshal.loads, (marshal.dumps(value),)
         # After `from random import choice`, a copy of the global generator would go unseeded.
         for module in (random, np.random):
             if value is getattr(module.random, "__self__", module):

@@ -308,8 +308,8 @@ class _Games:
             raise replay_check.cannot_split(self._pairing, memory.differs)
         if memory.grows:
             print(
-                f"{self._pairing.name} plays in one process, as {memory.grows} changes with every "
-                "game. If that cannot affect its play, give the agent remembers = False",
+                f"{self._pairing.name} plays in one process, as every game changes {memory.grows}. "
+                "If that cannot affect its play, give the agent remembers = False",
                 file=sys.stderr,
             )
         self._workers = Workers()

@@ -130,13 +130,14 @@ class Pairing:
 
     Attributes:
         name: The pair's name, with any swept settings.
+        compiled: Whether no agent's Python code runs in a game.
     """
 
     def __init__(
         self, pair: str, factories: Sequence[Factory], setup: Setup, dealt: Deals, home: Path | None
     ) -> None:
         self.pair, self.setup, self.game, self.deals = pair, setup, setup.game, dealt
-        self.name, self._factories, self._home = label_of(pair, setup.swept), factories, home
+        self.name, self._factories, self.home = label_of(pair, setup.swept), factories, home
         self._policies: dict[str, Any] = {}
 
     def __getstate__(self) -> dict[str, Any]:
@@ -149,13 +150,12 @@ class Pairing:
     @cached_property
     def agents(self) -> tuple[Agent, Agent]:
         """The instance in each seat."""
-        with inside(self._home), _keeping_generators():
+        with inside(self.home), _keeping_generators():
             _seed_globals(stream_key(self.setup.settings["seed"], "making"))
             return seat_pair(self.game, self._factories)
 
-    @property
+    @cached_property
     def compiled(self) -> bool:
-        """Whether no agent's Python code runs in a game."""
         return all(is_compiled(agent, self.game) for agent in self.agents)
 
     def solve(self) -> None:

@@ -31,6 +31,7 @@ REMEDIES = (
 )
 
 _GOLDEN = (5**0.5 - 1) / 2
+_PROBED = 16
 _SECONDS_HERE = 2.0
 
 
@@ -100,22 +101,27 @@ def memory_of(pairing: Pairing, workers: Workers) -> Memory:
         return Memory(declared=True)
     if all(map(is_built_in, pairing.agents)):
         return Memory()
-    [memory] = workers.map(pairing, _play_twice, iter([range(min(2, pairing.deals.count))]))
+    [memory] = workers.map(pairing, _probe, iter([range(min(_PROBED, pairing.deals.count))]))
+    return memory
+
+
+def _probe(pairing: Pairing, numbers: range) -> Memory:
+    """Agents that count their experience get more games, in which to show that they use it."""
+    memory = _play_twice(pairing.fresh(), numbers[:2])
+    if memory.grows and not memory.differs and len(numbers) > 2:
+        return memory._replace(differs=_play_twice(pairing.fresh(), numbers).differs)
     return memory
 
 
 def _play_twice(pairing: Pairing, numbers: range) -> Memory:
-    pairing, rounds = pairing.fresh(), []
-    for _ in range(2):
-        _, traces, error = pairing.play(numbers, traced=range(len(numbers)))
-        if error and not traces:  # The batch itself will meet the error, and report it.
-            return Memory()
-        numbers = numbers[: len(traces)]
-        rounds.append((traces, dict(_state_digests(pairing))))
-    (first, held), (second, held_again) = rounds
+    _, first, _ = pairing.play(numbers, traced=range(len(numbers)))
+    numbers = numbers[: len(first)]  # The batch itself will meet any error, and report it.
+    dict(_state_digests(pairing))  # An object's first pickling leaves a note in its class.
+    held = dict(_state_digests(pairing))
+    _, second, _ = pairing.play(numbers, traced=range(len(numbers)))
     differs = next(filter(None, (difference(n, first[n], second[n]) for n in second)), None)
-    grows = [name for name, digest in held_again.items() if held.get(name) != digest]
-    return Memory(False, differs, ", ".join(dict.fromkeys(name for _, name in grows)))
+    grows = [key for key, digest in _state_digests(pairing) if held.get(key) != digest]
+    return Memory(False, differs, " and ".join(dict.fromkeys(name for _, name in grows)))
 
 
 def _state_digests(pairing: Pairing) -> Iterator[tuple[tuple[int, str], bytes]]:

@@ -18,13 +18,14 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from pathlib import Path
 from typing import Any
 
 from cardsbot.agents.names import REGISTERED
 from cardsbot.base import jit, plugins
 from cardsbot.base.errors import InputError, install_hint, whole_number
 from cardsbot.base.version import VERSION
-from cardsbot.sims.pairing import Numbers, Pairing
+from cardsbot.sims.pairing import Numbers, Pairing, inside
 
 MAX_JOBS = 1024
 
@@ -266,16 +267,17 @@ class _Cluster(_Processes):
             )
 
 
-def _payload(pairing: Pairing) -> tuple[str, bytes]:
+def _payload(pairing: Pairing) -> tuple[str, str, bytes]:
     """Pickle the user's code by value if that can be done, and else for the worker to import."""
     pairing.solve()
+    home = pairing.home.as_posix() if pairing.home else "."
     # Compiled code registers itself with Numba as its module runs, which no pickle can repeat.
     compiled = {each.__module__ for versions in jit.VERSIONS.values() for each in versions.values()}
     for imported in (compiled, None):
         with suppress(Exception):
-            return _BUILD, plugins.pack((pairing, REGISTERED), imported)
+            return _BUILD, home, plugins.pack((pairing, REGISTERED), imported)
     try:
-        return _BUILD, plugins.pack((pairing, {}), None)
+        return _BUILD, home, plugins.pack((pairing, {}), None)
     except Exception as error:
         raise InputError(
             f"{pairing.name}: the agents cannot be sent to workers ({error}); put the class in a "
@@ -305,11 +307,12 @@ def _call(key: str, payload: Any, job: Job, chunk: Numbers, threaded: bool = Fal
             return error
 
 
-def _unpacked(build: str, content: bytes) -> Pairing:
+def _unpacked(build: str, home: str, content: bytes) -> Pairing:
     if build != _BUILD:
         raise InputError(f"a worker has {_BUILD}, and this is {build}; install the same on all")
     try:
-        pairing, registered = plugins.unpack(content)
+        with inside(Path(home)):
+            pairing, registered = plugins.unpack(content)
     except Exception as error:
         raise plugins.users_error("in a worker, loading the agents", error) from None
     REGISTERED.update(registered)
