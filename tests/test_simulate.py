@@ -128,7 +128,7 @@ def test_results_are_written_and_never_overwritten_silently(cli, tmp_path):
     path = tmp_path / "runs" / "a" / "games.csv"
     pd.testing.assert_frame_equal(pd.read_csv(path), simulate(games=20, seed=3))
     run = json.loads(path.with_name("run.json").read_text())
-    assert (run["format"], run["seed"], run["games"], run["meanings"]) == (2, 3, 20, "naacl2013")
+    assert (run["format"], run["seed"], run["games"], run["meanings"]) == (3, 3, 20, "naacl2013")
     status, output, error = cli("simulate", "--games=5", "--out=runs/a")
     assert (status, output, len(pd.read_csv(path))) == (2, "", 60)
     assert "--force" in error
