@@ -68,7 +68,14 @@ class ConversationAgent:
         if game is not self._game:
             self._tables = Tables(game, self._params, self._options, self._prices)
             self._navigator, self._game = Navigator(self._tables), game
+            self._warm_up()
         self._seat, self._turn = seat, -1
+
+    def _warm_up(self) -> None:
+        """Take a turn of no game, so that no real one waits for code to be compiled or loaded."""
+        self._seat, self._turn = 0, -1
+        for turn, text in enumerate(("it's in the middle", "", "", "")):
+            self.act({"place": 0, "card_here": 0, "turn": turn, "text": text})
 
     def _begin(self, place: int) -> None:
         self._partner = PartnerModel(self._tables, place)
@@ -316,7 +323,7 @@ class ConversationAgent:
         if not listener.said:
             first = tables.name(card, plainly=self._restated % 2 == 1)
             return np.array([first] if first >= 0 else [], int)
-        news = listener.news(card)
+        news = listener.news(card, self._params.refines if asked else 0)
         if asked:
             return news if len(news) else np.array(listener.said)
         if self._was_asked and listener.is_confused(card):
@@ -328,7 +335,8 @@ class ConversationAgent:
         game, params = self._tables.game, self._params
         walk = game.distances[self._card][game.parts == game.parts[self._card]].max()
         search = self._listener.turns(self._card, situation.states[KIN].sum())
-        return self._spoke_at + int(params.overdue * (walk + search + 1) * (1 + self._restated))
+        turns = params.overdue * (walk + search + params.reply_turns)
+        return self._spoke_at + int(turns * (1 + self._restated))
 
     def _commit(self, utterance: Utterance, text: list[Utterance]) -> list[Utterance]:
         """Note that a message is being sent, and return it with any that must go with it."""

@@ -89,7 +89,7 @@ def describe_board(game: Game, params: ConversationParams) -> Descriptions:
     """Work out the tables of a game's descriptions."""
     places = game.places
     phrases = [places.phrase(d).split() for d in range(places.n_worded)]
-    sides = [tuple(word for word in phrase if word in _PLAIN) for phrase in phrases]
+    sides = [frozenset(phrase) & _PLAIN for phrase in phrases]
     truths = game.description_truths[: places.n_worded]
     literal = game.description_meanings[: places.n_worded]
 
@@ -108,7 +108,7 @@ def describe_board(game: Game, params: ConversationParams) -> Descriptions:
     exact[areas] /= 2
     words = np.array([len(phrase) for phrase in phrases])
     narrows = np.array([bool(each and each.domain != BOARD) for each in places.formulas])
-    within = np.array([[set(later) <= set(first) for later in kinds] for first in kinds])
+    within = np.array([[later <= first for later in kinds] for first in kinds])
     known = Descriptions(
         truths=truths,
         literal=literal,
@@ -130,7 +130,7 @@ def _is_area(phrase: list[str]) -> bool:
     return set(words) <= _PLAIN and (len(words) == 1 or "middle" not in words)
 
 
-def _readings(game: Game, sides: tuple[str, ...], params: ConversationParams) -> np.ndarray:
+def _readings(game: Game, sides: frozenset[str], params: ConversationParams) -> np.ndarray:
     """`[r, p]` is how well some plain words fit place p in reading r, from 0 to 1.
 
     Opposite words, as in "the left of the top right", leave their axis unknown.
@@ -147,7 +147,7 @@ def _readings(game: Game, sides: tuple[str, ...], params: ConversationParams) ->
                 beyond[:, axis] = (along if low in sides else 1 - along) - end
             elif low not in sides and sides:
                 # For some, a side alone implies the middle of it, and "middle" only counts alone.
-                central = set(sides) == {"middle"} or not end or ("middle" in sides and end < 0.5)
+                central = sides == {"middle"} or not end or ("middle" in sides and end < 0.5)
                 beyond[:, axis] = central * (abs(along - 0.5) - end / 2)
         fade = params.fade if end else size.mean() / 3
         fits.append(np.exp(-(((beyond.clip(0) * size) ** 2).sum(axis=1) ** 0.5) / fade))

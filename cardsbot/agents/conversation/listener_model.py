@@ -74,13 +74,13 @@ class ListenerModel:
         belief = self._literal * ~self.reported
         return belief / (belief.sum() or 1)
 
-    def news(self, card: int) -> np.ndarray:
-        """The true descriptions that refine the first one said, and rule out some other place."""
+    def news(self, card: int, least: float = 0.0) -> np.ndarray:
+        """The true refinements of the first description that rule out over a share of the rest."""
         known = self._tables.descriptions
         if self.said[0] >= len(known.truths):
             return np.empty(0, int)
         true = np.flatnonzero(known.truths[:, card] & known.follows[self.said[0]])
-        return true[(self._consistent & ~known.truths[true]).any(axis=1)]
+        return true[(~known.truths[true][:, self._consistent]).mean(axis=1) > least]
 
     def is_confused(self, card: int) -> bool:
         """Whether a reader of plain words was better off with the first description."""

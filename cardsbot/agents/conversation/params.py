@@ -110,6 +110,8 @@ class ConversationParams:
     """Its cost, in nats, of each move that a later description loses a reader of plain words."""
     plain_slack: float = 1.0
     """The first description is within this many moves of the best for a reader of plain words."""
+    refines: float = 0.2
+    """When asked again, a description is a refinement if it rules out this share of the places."""
     most_descriptions: int = 4
     """The most descriptions that the RSA speaker plans for one place."""
 
@@ -139,6 +141,8 @@ class ConversationParams:
     """What a text costs a player that is searching. At the card, a turn is free."""
     message_cost: float = 0.5
     """What each message costs besides, unless the bot's `speech_price` is higher."""
+    full_cost_places: int = 100
+    """With fewer places than this a game is short, and `message_cost` shrinks in proportion."""
 
     # Planning
 
