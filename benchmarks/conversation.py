@@ -34,7 +34,8 @@ _SERVER = """
 import json, sys, cardsbot
 game, agent = cardsbot.make_game("squares"), cardsbot.agents.make_agent(sys.argv[1])
 for request in map(json.loads, sys.stdin):
-    print(agent.act(request) if isinstance(request, dict) else agent.reset(game, request) or 0, flush=True)
+    reply = agent.act(request) if isinstance(request, dict) else agent.reset(game, request)
+    print(reply or 0, flush=True)
 """
 
 

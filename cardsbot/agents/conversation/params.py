@@ -141,8 +141,6 @@ class ConversationParams:
     """What a text costs a player that is searching. At the card, a turn is free."""
     message_cost: float = 0.5
     """What each message costs besides, unless the bot's `speech_price` is higher."""
-    full_cost_places: int = 100
-    """With fewer places than this a game is short, and `message_cost` shrinks in proportion."""
 
     # Planning
 

@@ -130,8 +130,7 @@ class Tables:
 
     def price(self, act: str, descriptions: np.ndarray) -> np.ndarray | float:
         """What each of some messages costs, in moves, apart from the turn that its text takes."""
-        game, params = self.game, self.params
-        price = params.message_cost * min(1, game.n_places / params.full_cost_places)
+        game, price = self.game, self.params.message_cost
         if self._prices is None:
             return price + game.channel.message_cost
         actions = [game.say(act, None if d < 0 else d) for d in descriptions.tolist()]
