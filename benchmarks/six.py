@@ -1,22 +1,26 @@
 """The six-card bots against their targets.
 
-Run `python benchmarks/six.py [GAMES]` on a quiet machine; 500 games by default.
+Run `python benchmarks/six.py [GAMES]` on a quiet machine; 500 games by default, and a fifth as
+many beside each of the scripted partners that the bot was not developed with.
 """
 
 import json
 import sys
+from collections import Counter
 from time import perf_counter
 
-from common import Targets, cardsbot
+from common import Targets, cardsbot, note
+from six_partners import HELD_OUT, audit
 
 from cardsbot import make_game, simulate
 from cardsbot.agents.match import Match, seat_pair
+from cardsbot.game.rules import DEALER, MOVES
 
 PAIR = ("dialog", "dialog")
 
 
-def slowest_decision(board: str, games: int) -> float:
-    game, slowest = make_game("six", board), 0.0
+def slowest_decision(board: str, talk: str, games: int) -> float:
+    game, slowest = make_game("six", board, talk=talk), 0.0
     match = Match(game, seat_pair(game, PAIR))
     for number in range(games):
         match.deal(0, number)
@@ -29,6 +33,25 @@ def slowest_decision(board: str, games: int) -> float:
                 slowest = max(slowest, between - began, perf_counter() - between)
             match.episode.play(first, second)
     return slowest
+
+
+def beside_partners(targets: Targets, talk: str, games: int) -> None:
+    game, counts = make_game("six", talk=talk), Counter[str]()
+    for name, partner in HELD_OUT.items():
+        pairs = ((partner(), "dialog"), ("dialog", partner()))
+        matches, moves = [Match(game, seat_pair(game, pair)) for pair in pairs], []
+        for number in range(games):
+            match = matches[number % 2]
+            match.deal(0, number)
+            match.finish()
+            counts += audit(match.episode.record(), 1 - number % 2)
+            if match.episode.won:
+                moves.append(match.episode.state[DEALER, MOVES])
+        targets.at_least(f"{talk} talk, {name}: share won", len(moves) / games, 0.98)
+        note("    moves, games won", sum(moves) / len(moves))
+    targets.at_least(f"{talk} talk: answered", counts["answered"] / counts["asked"], 0.95)
+    note(f"{talk} talk: true by geometry", counts["true"] / counts["stated"])
+    targets.at_most(f"{talk} talk: repeats", counts["repeats"] / counts["messages"], 0.05)
 
 
 def main(games: int) -> None:
@@ -50,9 +73,11 @@ def main(games: int) -> None:
     began = perf_counter()
     simulate([PAIR], task="six", games=games, jobs=1)
     targets.at_least("games a second on one core", games / (perf_counter() - began), 5)
-    for board in ("standard", "2d"):
-        slowest = slowest_decision(board, max(games // 10, 2))
-        targets.at_most(f"slowest decision on the board {board}, ms", 1000 * slowest, 100)
+    for talk in ("fixed", "open"):
+        for board in ("standard", "2d"):
+            slowest = slowest_decision(board, talk, max(games // 25, 2))
+            targets.at_most(f"{talk} talk: slowest decision on {board}, ms", 1000 * slowest, 50)
+        beside_partners(targets, talk, max(games // 5, 2))
     targets.finish()
 
 

@@ -1,26 +1,31 @@
 import copy
 import json
+import runpy
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import pytest
 from viewer_driver import Person
 
-from cardsbot import InputError, make_agent, make_game, simulate, summarise
+from cardsbot import InputError, make_agent, make_game
+from cardsbot.agents import DialogBot
 from cardsbot.agents.match import Match, seat_pair
+from cardsbot.agents.six.params import SixParams
 from cardsbot.agents.six.yardsticks import FixedRun, Porter, play_with_one_mind
 from cardsbot.corpus.six_english import parse_six
-from cardsbot.game import Record, deals, parse_board
+from cardsbot.game import deals, parse_board
 from cardsbot.game.rules import DEALER, MESSAGES, MOVES, TURNS, WON
-from cardsbot.sims import six
-from cardsbot.sims.batch import run_batch
 from cardsbot.tasks.six import CARDS
 from cardsbot.tasks.six.rules import POSSIBLE
 
 GAME = make_game("six")
 HALVES = make_game("six", parse_board("\n".join(["......b...."] * 7)))
 RUN = ["4H", "5H", "6H", "7H", "8H", "9H"]
+OPEN = make_game("six", talk="open")
+ROOT = Path(__file__).parents[1]
+SCRIPTED = runpy.run_path(str(ROOT / "benchmarks" / "six_partners.py"))
 RELEASE = json.loads((Path(__file__).parent / "data" / "six_games.json").read_text())
 
 
@@ -63,7 +68,7 @@ class Typist:
                 self.lines += [f"got the {card.lower()}"] * self.reports
                 return game.pick_up(card)
             if self.reports:
-                return f"{card} is {game.messages[game.meanings[:, place].argmax()]}"
+                return f"{card} is at {game.messages[game.meanings[:, place].argmax()]}"
         if not self.piles and not self.left - self.walls and len(hand) < 3:
             self.left, self.stood = set(range(game.n_places)), set()
         ways = [(place, game.stay())]
@@ -84,9 +89,9 @@ class Typist:
 
 
 @pytest.mark.parametrize("recorded", RELEASE["pairs"], ids=lambda each: ",".join(each["pair"]))
-def test_the_games_of_the_first_release_are_played_again(recorded):
+def test_the_scripted_pairs_play_as_in_the_first_release(recorded):
     """Each game is recorded as its moves, and a checksum of its actions."""
-    pair = [{"porter": Porter, "fixed run": FixedRun}.get(name, name) for name in recorded["pair"]]
+    pair = [{"porter": Porter, "fixed run": FixedRun}[name] for name in recorded["pair"]]
     game, count = make_game("six", **recorded["options"]), len(recorded["games"])
     played = [
         [episode.state[DEALER, MOVES], zlib.crc32(np.array(episode.actions, "<i8").tobytes())]
@@ -215,44 +220,6 @@ def test_dialog_believes_a_partner_shut_in_by_a_wall_that_it_has_not_met():
     assert match.episode.won
 
 
-def test_a_quick_loss_counts_as_the_limit():
-    game, quitter = make_game("six", parse_board("..")), Parrot("it's impossible")
-    pairs = [(quitter, quitter), ("dialog", "dialog"), (quitter, Parrot("can't be done"))]
-    games = simulate(pairs, "six", 2, board=game.board)
-    lost, won, _ = rows = run_batch(game, pairs, 2, 0).summaries()
-    assert games["moves"][:2].tolist() == [0, 0]
-    assert (lost["moves_all"], won["moves_all"]) == (1200, won["moves"])
-    assert [row["difference"] for row in rows] == [None, won["moves"] - 1200, 0]
-    assert summarise(games)["difference"].tolist()[1:] == [won["moves"] - 1200, 0]
-    one_mind, *_ = six.yardsticks_of(make_game("six", max_moves=1), 1, 0)
-    assert one_mind["moves_all"] == 2
-
-
-def test_relevance_counts_the_cards_of_the_run_last_proposed():
-    game = make_game("six", parse_board("..."))
-    spoken = [
-        (game.say_card("KS", "right"), game.say_card("4H", "right")),
-        (game.propose_suit("spades"), game.say_self("left")),
-        (game.say_card("2S", "left"), game.propose_run("4H")),
-        *zip(map(game.pick_up, RUN[:2]), map(game.pick_up, RUN[3:5]), strict=True),
-        (game.say_have("4H", "5H"), game.say_have("9H", "10H")),
-        (game.pick_up("6H"), game.pick_up("9H")),
-    ]
-    counts = six.tally(Record(game, [0] * 54, spoken))
-    # Said, stated, true, reported, pursued, reported in a game won, and gathered.
-    assert counts[:, :7].tolist() == [[4, 3, 2, 4, 4, 4, 2], [4, 3, 1, 3, 1, 3, 2]]
-
-
-def test_simulate_gives_yardsticks_and_relevance(cli):
-    command = "simulate --task six --pair dialog,dialog --games 2 --jobs 1 --yardsticks --maxims"
-    status, output, _ = cli(*command.split(), "--json")
-    pair, *yardsticks = json.loads(output)
-    assert (status, pair["maxims"]["both"]["messages"]) == (0, pair["messages"])
-    assert pair["maxims"]["both"]["gathered"] > 6 / 52
-    assert [row["success"] for row in yardsticks] == [1, 1, 1]
-    assert "scripted: porter" in cli(*command.split())[1]
-
-
 @pytest.mark.parametrize(
     ("bot", "board", "error"),
     [
@@ -270,15 +237,15 @@ def test_a_person_wins_with_dialog_by_typed_english_and_key_presses():
     person, typist = Person(GAME, "dialog", seed=2000), Typist()
     typist.reset(GAME.public)
     while not person.over:
-        deed = typist.deed(person.screen.sitting.record().observe(len(person.actions), 0))
+        deed = typist.deed(person.screen.session.record().observe(len(person.actions), 0))
         if isinstance(deed, str):
             person.say(deed)
         elif (name := GAME.action_name(deed)).startswith("pick up"):
-            offered = [each.name for each in person.screen.moves.choices(person.screen.you)]
+            offered = [each.name for each in person.screen.controls.choices(person.screen.you)]
             person.press(*["tab"] * offered.index(name), "return")
         else:
             person.press(name.replace("stay", "space"))
-    record = person.screen.sitting.record()
+    record = person.screen.session.record()
     assert record.won
     assert {card for seat in (0, 1) for card in person.scene.players[seat].hand} == {*RUN}
     assert "ok" in [GAME.action_name(reply) for _, reply in record.actions[:10]]
@@ -286,3 +253,164 @@ def test_a_person_wins_with_dialog_by_typed_english_and_key_presses():
 
 def test_they_recover_from_messages_that_are_misheard():
     assert outcomes(make_game("six", noise=0.15), ("dialog", "dialog"), 12)[:, WON].all()
+
+
+class Room:
+    """`dialog` in the top left corner of an empty room, with four cards underfoot."""
+
+    def __init__(self, talk="open", bot="dialog", underfoot=("2C", "3C", "4C", "KH")):
+        self.game = make_game("six", parse_board("\n".join(["........."] * 9)), talk=talk)
+        self.match = Match(self.game, [None, make_agent(bot)])
+        self.match.deal(deal=[40, 0, *(0 if card in underfoot else 80 for card in CARDS)])
+        self.wait(5)
+
+    def wait(self, turns):
+        for _ in range(turns):
+            self.match.step(self.game.stay())
+
+    def ask(self, text):
+        """What it says on the very next turn."""
+        is_open, episode = self.game.talk == "open", self.match.episode
+        self.match.step(text if is_open else parse_six(text, self.game).actions[0])
+        self.wait(1)
+        turn = len(episode.actions) - 1
+        return episode.texts.get((turn, 1)) or self.game.action_name(episode.actions[turn][1])
+
+    def belief(self, card):
+        return self.match.agents[1]._agent._brain.beliefs[0, :, CARDS.index(card)].reshape(9, 9)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("where is 7H?", "I don't know"),
+        ("where's the 3 of clubs?", "I have 2C, 3C and 4C"),
+        ("what do you have?", "I have 2C, 3C and 4C"),
+        ("where is KH?", "KH is in the top left corner"),
+        ("is KH on the left?", "yes"),
+        ("is KH at the bottom?", "no"),
+        ("is 7H at the bottom?", "I don't know"),
+        ("is 7H in the top left corner?", "no"),
+        ("what is the capital of France?", "I don't know"),
+        ("can you take the left?", "ok"),
+        ("where is 7H? is KH at the bottom?", "I don't know. KH is not at the bottom"),
+    ],
+)
+def test_a_question_is_answered_on_the_next_turn(question, answer):
+    assert Room().ask(question).startswith(answer)
+
+
+def test_in_fixed_talk_no_stands_for_i_dont_know():
+    assert Room("fixed").ask("where is 7H?") == "no"
+
+
+def test_a_row_and_column_are_used_only_after_the_partner_has():
+    room = Room()
+    assert "row" not in room.ask("where is KH?")
+    assert room.ask("I'm at row 4, column 4. where is KH?").startswith("KH is at row 0, column 0")
+
+
+def test_where_exactly_is_about_the_last_card_named():
+    room = Room()
+    room.ask("is KH on the left?")
+    assert room.ask("where exactly?").startswith("KH is")
+
+
+def test_every_message_of_a_text_moves_the_belief():
+    room = Room(bot="listener")
+    room.ask("7H is in the bottom left corner. 8H is not at the bottom. I have 9H and 2S")
+    assert room.belief("7H")[6:, :3].sum() > 0.7
+    assert room.belief("8H")[5:].sum() < 0.5 * room.belief("8D")[5:].sum()
+    assert max(room.belief(card).sum() for card in ("9H", "2S")) < 0.1
+    room.ask("I don't have 9H")
+    assert room.belief("9H").sum() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("text", "side"), [("I'll take the left", 1), ("I'll take the right", -1), ("you go left", -1)]
+)
+def test_it_searches_its_own_part_of_a_division(text, side):
+    game = make_game("six", parse_board("\n".join(["." * 21] * 9)), talk="open")
+    match = Match(game, [None, make_agent("dialog")])
+    match.deal(deal=[0, 4 * 21 + 10, *range(2, 158, 3)])
+    match.step(text)
+    columns = []
+    for _ in range(50):
+        match.step(game.stay())
+        columns.append(game.coordinates[match.episode.observe(1)["place"], 1])
+    assert side * (np.mean(columns) - 10) > 2
+
+
+@pytest.mark.parametrize("game", [GAME, OPEN], ids=["fixed", "open"])
+def test_it_keeps_to_an_agreed_suit(game):
+    for episode in matches(game, (SCRIPTED["ScriptedPlayer"]("suit"), "dialog"), 6):
+        said = [[game.said(action) for action in actions] for actions in episode.actions]
+        suit = next(first.cards for first, _ in said if first and first.act == "suit")
+        held = np.flatnonzero(episode.observe(1)["hand"])
+        proposed = [
+            card for _, reply in said if reply and reply.act == "run" for card in reply.cards
+        ]
+        assert episode.won
+        assert {*held, *proposed} <= {*suit}
+
+
+@pytest.mark.parametrize("game", [GAME, OPEN], ids=["fixed", "open"])
+def test_it_wins_beside_partners_who_err_and_talks_well(game):
+    counts = Counter()
+    curious = SCRIPTED["ScriptedPlayer"](asks=0.1, **SCRIPTED["ERRS"])
+    for partner in (curious, SCRIPTED["ScriptedErrors"]()):
+        for episode in matches(game, (partner, "dialog"), 5):
+            assert episode.won
+            counts += SCRIPTED["audit"](episode.record(), 1)
+    assert counts["answered"] >= 0.95 * counts["asked"] > 30
+    assert counts["true"] >= 0.95 * counts["stated"] > 50
+    assert counts["repeats"] <= 0.05 * counts["messages"]
+
+
+def test_its_own_texts_are_understood_in_full():
+    for episode in matches(OPEN, ("dialog", "dialog"), 4):
+        assert episode.won
+        for text in episode.texts.values():
+            assert len(OPEN.parse(text)) >= 1 + text.count(". ")
+
+
+def test_a_copy_made_in_open_talk_plays_on_alike():
+    match = Match(OPEN, seat_pair(OPEN, ("dialog", "dialog")))
+    match.deal(2000)
+    for _ in range(40):
+        match.step()
+    twin = copy.deepcopy(match)
+    match.finish()
+    twin.finish()
+    assert twin.episode.texts == match.episode.texts
+
+
+def test_two_bots_at_one_pile_do_not_swap_cards_for_ever():
+    """In one of these deals each undoes its swap on seeing the other's, unless they take turns."""
+    script, rng = runpy.run_path(str(ROOT / "sims" / "tune_six.py")), np.random.default_rng(1000)
+    for number, shape in enumerate(script["SHAPES"]):
+        game = make_game("six", script["maze"](shape, rng))
+        match = Match(game, seat_pair(game, ("dialog", "dialog")))
+        match.deal(1000 + number, 38)
+        match.finish()
+        assert match.episode.won
+
+
+def test_a_price_of_speech_of_ones_own_is_paid():
+    class NeverAsks(DialogBot):
+        def speech_price(self, game, action):
+            return 1000 if game.said(action).act == "ask_card" else 0.3
+
+    def acts(bot):
+        played = matches(GAME, (bot, bot), 4)
+        said = (GAME.said(action) for each in played for pair in each.actions for action in pair)
+        return {message.act for message in said if message}
+
+    assert acts("dialog") - acts(NeverAsks) == {"ask_card", "no"}
+
+
+def test_the_tuning_script_compares_parameters_on_the_same_deals(capsys):
+    script = runpy.run_path(str(ROOT / "sims" / "tune_six.py"))
+    game = make_game("six", script["maze"]((6, 8), np.random.default_rng(0)))
+    assert script["tune"]([game], ["wall_tries"], 3, 1) == SixParams()
+    assert "wall_tries=7: +0.0 +/- 0.0" in capsys.readouterr().out

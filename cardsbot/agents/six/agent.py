@@ -1,13 +1,15 @@
 """`listener` and `dialog` on the six-card task: one turn, from observation to action.
 
-Each turn the bot updates its belief (`belief`), evaluates the runs if it has news (`planning`), and
-then takes the first of these that applies. The order is a fixed rule.
+Each turn the bot updates its belief (`belief`) and the state of the dialogue (`dialogue`),
+evaluates the runs if it has news (`planning`), and then takes the first of these that applies.
+The order is a fixed rule.
 
 1. Declare the game impossible, or withdraw that.
-2. Pick a card up, or drop one.
-3. Say the message of most value, if that is above 0 (`speech`).
-4. Wait, which costs no moves: for a reply, or because its route is poor.
-5. Take a step along its route.
+2. Answer the partner's question or proposal.
+3. Pick a card up, or drop one.
+4. Say the message of most value, if that is above 0 (`speech`). In open talk, say several.
+5. Wait, which costs no moves: for a reply, or because its route is poor.
+6. Take a step along its route.
 """
 
 from typing import Any, NamedTuple
@@ -15,40 +17,44 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cardsbot.agents.compiled import Bot, decide, start
-from cardsbot.agents.routes import Terrain
-from cardsbot.agents.six import belief, planning, speech
+from cardsbot.agents.search.routes import DistanceTables
+from cardsbot.agents.six import belief, dialogue, planning, speech
 from cardsbot.agents.six.params import SixParams
 from cardsbot.agents.six.state import (
+    ASK_CARD,
+    ASK_HAND,
+    ASK_PARTNER,
     DROPPED_AT,
     LONG_AGO,
+    MAILBOX,
     ME,
     N_MAPS,
+    NO,
     NONE,
     PARTNER_AT,
     RUN,
     RUN_BITS,
-    SILENCE,
     VARIABLES,
     YES,
+    Message,
     PlayerState,
     SixTables,
     count,
     has,
     initial_variables,
     make_tables,
+    read_row,
+    write_row,
 )
 from cardsbot.base.errors import InputError
-from cardsbot.base.jit import as_int, helper, implements
+from cardsbot.base.jit import as_int, helper, implements, kernel
 from cardsbot.game import Game, Insight
 from cardsbot.game.rules import HEARD, PLACE, TURN
 from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, N_RUNS, RUNS
-from cardsbot.tasks.six.game import SixGame
 from cardsbot.tasks.six.messages import DECLARE, STAY, WITHDRAW
 from cardsbot.tasks.six.rules import DECLARED, HELD, HERE, MOVES_LEFT, PARTNER_DECLARED
 
 MAX_PLACES = 2_000
-WIN_IN_MOVES = 300
-"""The option `speech_cost` is a share of the win, which here counts as this many moves."""
 
 
 class SixAgentState(NamedTuple):
@@ -56,19 +62,20 @@ class SixAgentState(NamedTuple):
 
     Attributes:
         tables: The board's tables.
-        terrain: The board's distances, before any invisible wall is met.
+        paths: The board's distances, before any invisible wall is met.
         initial: [1], the variables that a game begins with.
-        variables, maps, beliefs, said, distances, next_place, routes: The parts of a `PlayerState`,
-            each with a row for every game.
+        variables, maps, beliefs, said, used, distances, next_place, routes: The parts of a
+            `PlayerState`, each with a row for every game.
     """
 
     tables: SixTables
-    terrain: Terrain
+    paths: DistanceTables
     initial: np.ndarray
     variables: np.ndarray
     maps: np.ndarray
     beliefs: np.ndarray
     said: np.ndarray
+    used: np.ndarray
     distances: np.ndarray
     next_place: np.ndarray
     routes: np.ndarray
@@ -88,39 +95,49 @@ def check_size(game: Game) -> None:
 
 
 class SixBot(Bot):
-    """A player of the six-card task.
+    """A player of the six-card task, in fixed talk. `bots.OpenTalkBot` is the one for open talk.
 
     Args:
-        params: Its parameters; by default those of `dialog`. The game's `message_cost` is added
-            to their cost of speech, and on a muted channel it does not speak.
+        params: Its parameters; by default those of `dialog`. On a muted channel it does not speak.
+        prices: [messages], what each message costs to say, in moves. By default each costs
+            `params.speech_cost_moves`. The game's `message_cost` is added to either.
     """
 
-    def __init__(self, params: SixParams | None = None) -> None:
-        self.params = params or SixParams()
+    stochastic = False
+
+    def __init__(self, params: SixParams | None = None, prices: np.ndarray | None = None) -> None:
+        self.params, self.prices = params or SixParams(), prices
 
     def check(self, game: Game) -> None:
         """Raise `InputError` for a board that is too large."""
         check_size(game)
 
-    def brain(self, game: Game, slots: int) -> SixAgentState:
+    def brain(self, game: Any, slots: int) -> SixAgentState:
         """Return a new state for `slots` games at once."""
-        assert isinstance(game, SixGame)
-        places = game.n_places
+        places, charge = game.n_places, game.channel.message_cost
         params = self.params.replace(
             speaks=self.params.speaks and not game.channel.mute,
-            speech_cost_moves=self.params.speech_cost_moves + game.channel.message_cost,
+            speech_cost_moves=self.params.speech_cost_moves + charge,
         )
+        prices = np.empty(0) if self.prices is None else np.append(0, self.prices + charge)
+        tables, paths = make_tables(game, params, prices)
         return SixAgentState(
-            *make_tables(game, params),
+            tables,
+            paths,
             initial_variables(game, params),
             np.zeros(slots, VARIABLES),
             np.zeros((slots, N_MAPS, places)),
             np.zeros((slots, places, N_CARDS)),
             np.zeros((slots, N_CARDS, places)),
+            np.zeros((slots, N_CARDS + 1, len(tables.likelihood)), bool),
             np.zeros((slots, places, places), np.int16),
             np.zeros((slots, *game.next_place.shape), np.int64),
             np.zeros((slots, 2, places + 1), np.int16),
         )
+
+    def action_for(self, game: Game, message: Message) -> int | str:
+        """Return the action that says a message, which is given as three integers."""
+        return int(_fixed_action(*message, len(game.messages)))
 
     def explain(self, game: Game, brain: SixAgentState, seen: np.ndarray) -> Insight:
         """Where it expects the cards that it wants, what it might say, and its likeliest run."""
@@ -132,9 +149,9 @@ class SixBot(Bot):
         values = None
         if me["valued_at"] == seen[TURN]:
             values = {
-                WITHDRAW + int((brain.tables.messages == message).all(axis=1).argmax()): value
-                for message, value in zip(me["candidates"], me["values"].tolist(), strict=True)
-                if message[0] != SILENCE
+                self.action_for(game, message): value
+                for message, value in zip(me["candidates"].tolist(), me["values"], strict=True)
+                if message[0] != NONE
             }
         name = f"{CARDS[run[0]]} to {CARDS[run[-1]]}"
         searching = f"searching; {name} is {me['p_run'][me['target']]:.0%} likely"
@@ -143,14 +160,23 @@ class SixBot(Bot):
             values=values,
             unit="moves saved, less the cost of saying it",
             note=f"gathering {name}" if me["settled"] else searching,
+            partner_place=brain.maps[0, PARTNER_AT].copy(),
         )
+
+
+@kernel
+def _fixed_action(act: int, description: int, cards: int, n_meanings: int) -> int:
+    return speech.fixed_action((act, description, cards), n_meanings)
 
 
 @helper
 def arrays_of(agent: SixAgentState, slot: int) -> tuple[Any, ...]:
     """One game's `PlayerState`, but for its record, which compiled code cannot return."""
-    terrain = Terrain(agent.distances[slot], agent.terrain.near, agent.next_place[slot], as_int(0))
-    return agent.maps[slot], agent.beliefs[slot], agent.said[slot], terrain, agent.routes[slot]
+    paths = DistanceTables(
+        agent.distances[slot], agent.paths.near, agent.next_place[slot], as_int(0)
+    )
+    memory = agent.maps[slot], agent.beliefs[slot], agent.said[slot], agent.used[slot]
+    return (*memory, paths, agent.routes[slot])
 
 
 @implements(start, SixAgentState)
@@ -158,7 +184,10 @@ def _start(agent: SixAgentState, slot: int, seat: int, key: int) -> None:
     agent.variables[slot] = agent.initial[0]
     agent.variables[slot].seat = seat
     agent.routes[slot, 0, 1] = agent.routes[slot, 1, 1] = NONE
-    places, actions = agent.terrain.next_place.shape
+    for row in range(N_CARDS + 1):
+        for description in range(agent.used.shape[2]):
+            agent.used[slot, row, description] = False
+    places, actions = agent.paths.next_place.shape
     for place in range(places):
         for row in range(N_MAPS):
             agent.maps[slot, row, place] = 0
@@ -166,9 +195,9 @@ def _start(agent: SixAgentState, slot: int, seat: int, key: int) -> None:
         for card in range(N_CARDS):
             agent.beliefs[slot, place, card], agent.said[slot, card, place] = 1 / places, 1
         for other in range(places):
-            agent.distances[slot, place, other] = agent.terrain.distances[place, other]
+            agent.distances[slot, place, other] = agent.paths.distances[place, other]
         for action in range(actions):
-            agent.next_place[slot, place, action] = agent.terrain.next_place[place, action]
+            agent.next_place[slot, place, action] = agent.paths.next_place[place, action]
 
 
 @helper
@@ -176,8 +205,14 @@ def _update(state: PlayerState, tables: SixTables, seen: np.ndarray) -> None:
     """Update the belief and the model of the partner on an observation."""
     me, hand = state.me, belief.cards_in(seen, as_int(HELD))
     params = me.params
-    if me.stepping_to != NONE and me.stepping_to != seen[PLACE] and me.place == seen[PLACE]:
-        belief.add_wall(state, me.stepping_to, tables.sheet.spare)
+    if me.place != seen[PLACE]:
+        me.bumps = 0
+    elif me.stepping_to != NONE:
+        # A failed step costs no move, and may have been a slip, so it tries again.
+        me.bumps = me.bumps + 1 if me.bumped_into == me.stepping_to else 1
+        me.bumped_into, me.turns_to_wait = me.stepping_to, 0
+        if me.bumps >= params.wall_tries:
+            belief.add_wall(state, me.stepping_to, tables.workspace.spare)
     if hand != me.hand:  # What either has said of these cards' places no longer holds.
         me.heard &= ~(hand ^ me.hand)
         me.claimed &= ~(hand ^ me.hand)
@@ -185,10 +220,9 @@ def _update(state: PlayerState, tables: SixTables, seen: np.ndarray) -> None:
     me.turn, me.place, me.moves_left = seen[TURN], seen[PLACE], seen[MOVES_LEFT]
     me.hand, me.here, me.stepping_to = hand, belief.cards_in(seen, as_int(HERE)), NONE
     belief.predict(state)
-    if seen[HEARD]:
-        message = tables.messages[seen[HEARD]]
-        belief.hear(state, tables, message[0], message[1], message[2])
-    elif me.turn - me.heard_at > params.quiet_turns and me.turn > params.greeting_turns:
+    for row in range(me.n_heard):
+        dialogue.hear(state, tables, read_row(me.inbox, row))
+    if me.turn - me.heard_at > params.quiet_turns and me.turn > params.greeting_turns:
         me.p_answers *= params.mute_decay if me.heard_at == LONG_AGO else params.quiet_decay
     waited = me.turn - me.proposed_at
     at_odds = me.partner_plan != 0 and me.partner_plan & me.plan == 0
@@ -197,37 +231,13 @@ def _update(state: PlayerState, tables: SixTables, seen: np.ndarray) -> None:
         me.plan, me.has_news, me.plan_in_doubt = 0, 1, 1
     doubtful = me.reachable < 1 and me.p_feasible[me.target] < params.p_certain
     if seen[PARTNER_DECLARED] and doubtful and me.plan and waited > params.reply_turns:
-        belief.refuse_runs(me, me.plan)  # The partner has heard the plan, and still sees no way.
+        dialogue.refuse_runs(me, me.plan)  # The partner has heard the plan, and still sees no way.
         me.has_news = 1
     if me.idle_turns > me.patience:
-        _doubt_plan(state, seen[PARTNER_DECLARED])
+        dialogue.doubt_plan(state, seen[PARTNER_DECLARED])
     belief.observe(state, tables.in_sight, seen)
     belief.normalise(state)
-    for card in range(N_CARDS):
-        if has(me.described & ~(me.told & me.located & ~me.hand), card):
-            me.described &= ~(1 << card)
-            for place in range(len(state.belief)):
-                state.said[card, place] = 1
-
-
-@helper
-def _doubt_plan(state: PlayerState, partner_declared: int) -> None:
-    """The game should have ended by now, so somebody has erred, or has not understood."""
-    me = state.me
-    params, cards = me.params, RUN_BITS[me.target]
-    for card in range(N_CARDS):
-        if has(cards & ~me.hand, card):
-            belief.allow_for_drop(state, card, params.p_dropped_if_late, 0.0)
-    me.told, me.claimed, me.asked = me.told & ~cards, me.claimed & ~cards, me.asked & ~cards
-    me.heard &= ~cards | me.partner_claimed
-    for run in range(N_RUNS):
-        # A partner that had agreed would say if it was stuck.
-        suspect = run == me.target and not has(me.partner_plan & me.plan, run)
-        if me.reachable == 1:
-            me.credence[run] *= params.late_decay if suspect else 1.0
-        elif me.p_feasible[run] < params.p_certain and (partner_declared or suspect):
-            me.credence[run] *= params.late_apart_decay
-    me.plan, me.idle_turns, me.has_news, me.plan_in_doubt = 0, 0, 1, 1
+    dialogue.forget_moved(state)
 
 
 @helper
@@ -246,7 +256,7 @@ def _seems_impossible(me: Any, seen: np.ndarray) -> bool:
 @helper
 def _awaits_news(me: Any, seen: np.ndarray) -> bool:
     """Whether to stand still, since what the partner says next may change the route."""
-    if seen[HEARD] or me.listening_turns < 0:
+    if me.n_heard or me.listening_turns < 0:
         me.listening_turns += 1
         expected = me.p_answers > 0.5 or seen[PARTNER_DECLARED] != 0
         return bool(expected and me.listening_turns <= me.params.listen_turns)
@@ -262,7 +272,9 @@ def _awaits_news(me: Any, seen: np.ndarray) -> bool:
 def _turns_to_wait(me: Any) -> float:
     """The turns to leave to the partner after a step: the more, the poorer the route is."""
     params, sought = me.params, 0.0
-    if me.settled or min(me.p_answers, me.p_follows) < 0.5 or me.turn > me.wait_until:
+    # A partner that gives no news unasked may be walking to no purpose.
+    until = me.wait_until if me.partner_volunteers else params.greeting_turns
+    if me.settled or min(me.p_answers, me.p_follows) < 0.5 or me.turn > until:
         return 0.0
     for card in range(N_CARDS):
         if not has(me.known, card):
@@ -275,33 +287,57 @@ def _turns_to_wait(me: Any) -> float:
 
 @helper
 def _speak(state: PlayerState, tables: SixTables) -> int:
-    """The action that says the best message, STAY to put it off, or NONE if none is worth it."""
+    """Fill the outbox with the messages that are worth saying now.
+
+    Returns:
+        In fixed talk the message's action. STAY in open talk, or to put a message off. NONE if
+        there is nothing to say.
+    """
     me = state.me
-    if me.valued_at < me.planned_at or me.values[0] > 0:
-        speech.value_messages(state, tables)
-    if me.values[0] <= 0:
+    params = me.params
+    while me.n_said < (MAILBOX if params.open_talk else 1):
+        owed = speech.owes_answer(me)
+        if me.n_said and not owed:
+            # A text ends with its question or proposal, so that a bare reply is clear.
+            last = me.last_act
+            if me.n_said >= params.text_messages or last in (
+                NO,
+                RUN,
+                ASK_PARTNER,
+                ASK_CARD,
+                ASK_HAND,
+            ):
+                break
+            planning.evaluate_runs(state, tables.quantiles)
+        if owed or me.n_said or me.valued_at < me.planned_at or me.values[0] > 0:
+            speech.value_messages(state, tables)
+        if me.values[0] <= 0:
+            break
+        message = read_row(me.candidates, as_int(0))
+        # Two plans that crossed would leave each player following the other's.
+        if message[0] in (YES, RUN) and me.turn % 2 != me.seat:
+            if not me.n_said:
+                return STAY
+            break
+        if message[0] == NO and me.n_said:  # After a claim it would read as taking that back.
+            break
+        dialogue.say(state, tables, message)
+    if not me.n_said:
         return NONE
-    act, description, cards = me.candidates[0, 0], me.candidates[0, 1], me.candidates[0, 2]
-    # Two plans that crossed would leave each player following the other's.
-    if (act in (YES, RUN)) and me.turn % 2 != me.seat:
+    if params.open_talk:
         return STAY
-    speech.say(state, tables, act, description, cards)
-    heard, messages = 0, tables.messages
-    while (messages[heard, 0], messages[heard, 1], messages[heard, 2]) != (act, description, cards):
-        heard += 1
-    return WITHDRAW + heard
+    return speech.fixed_action(read_row(me.outbox, as_int(0)), tables.n_given)
 
 
-@implements(decide, SixAgentState)
-def _decide(agent: SixAgentState, slot: int, seen: np.ndarray) -> int:
-    state, tables = PlayerState(agent.variables[slot], *arrays_of(agent, slot)), agent.tables
+@helper
+def _take_turn(state: PlayerState, tables: SixTables, seen: np.ndarray) -> int:
     me, player = state.me, as_int(ME)
     params = me.params
     # Waiting for a babbler, and replying to all that it says, would leave no turn to walk in.
     limit = as_int(params.babble_messages)
-    me.chatter = min(me.chatter + 1, 2 * limit) if seen[HEARD] else max(me.chatter - 1, 0)
+    me.chatter = min(me.chatter + 1, 2 * limit) if me.n_heard else max(me.chatter - 1, 0)
     babbles = me.chatter > limit
-    if me.is_waiting and me.turns_to_wait >= 1 and not seen[HEARD]:
+    if me.is_waiting and me.turns_to_wait >= 1 and not me.n_heard:
         me.turns_to_wait -= 1
         return STAY
     me.is_waiting = 0
@@ -313,15 +349,17 @@ def _decide(agent: SixAgentState, slot: int, seen: np.ndarray) -> int:
         return DECLARE if impossible else WITHDRAW
     action = planning.card_action(me, player, me.hand, me.here)
     me.handling_turns = me.handling_turns + 1 if action != STAY else 0
-    # Two players at one pile can keep spoiling each other's plans, unless they stop to talk.
-    if action != STAY and (me.handling_turns <= 2 * HAND or not params.speaks):
-        return action
     if params.speaks and (not babbles or me.turn % as_int(params.babble_turns) == me.seat):
-        spoken = _speak(state, tables)
-        if spoken != NONE:
-            return spoken
-    if action != STAY:
-        return action
+        # Two players at one pile can keep spoiling each other's plans, unless they stop to talk.
+        if action == STAY or me.handling_turns > 2 * HAND or speech.owes_answer(me):
+            spoken = _speak(state, tables)
+            if spoken != NONE:
+                return spoken
+    else:
+        me.n_questions = 0
+    if action != STAY:  # If talking has not ended that, they take turns at the pile.
+        yields = me.handling_turns > 2 * HAND and me.turn // HAND % 2 != me.seat
+        return STAY if yields else action
     if not babbles and _awaits_news(me, seen):
         return STAY
     if me.turns_to_wait >= 1 and not me.settled and not babbles:
@@ -334,5 +372,16 @@ def _decide(agent: SixAgentState, slot: int, seen: np.ndarray) -> int:
         me.idle_turns += 1
     else:
         me.turns_to_wait += 0.0 if babbles else _turns_to_wait(me)
-        me.stepping_to, me.idle_turns = state.terrain.next_place[me.place, action], 0
+        me.stepping_to, me.idle_turns = state.paths.next_place[me.place, action], 0
     return action
+
+
+@implements(decide, SixAgentState)
+def _decide(agent: SixAgentState, slot: int, seen: np.ndarray) -> int:
+    state, tables = PlayerState(agent.variables[slot], *arrays_of(agent, slot)), agent.tables
+    me = state.me
+    me.n_said = 0
+    if not me.params.open_talk:  # In open talk the caller has filled the inbox.
+        me.n_heard = 0 < seen[HEARD] < len(tables.messages)  # It ignores users' kinds of message.
+        write_row(me.inbox, as_int(0), read_row(tables.messages, seen[HEARD] * me.n_heard))
+    return _take_turn(state, tables, seen)

@@ -1,4 +1,4 @@
-"""The belief update: a Bayes filter for each card, and a model of the partner.
+"""The belief update: a Bayes filter for each card.
 
 The belief is factored by card. For card c, b(p, c) is the probability that it lies on place p, and
 h(c) that the partner holds it. The partner moves cards unseen, so each turn has a prediction step,
@@ -9,48 +9,35 @@ with u(c) the probability of a pick-up, d(c) that of a drop, and q(p) where a dr
 
 That step also keeps any false report from making the truth impossible. The correction step
 multiplies b(p, c) by the likelihood of what is seen: 0 on a place seen to be empty, and
-1 / (the share of places with cards) on a pile. "Card c is at m" multiplies it by L(m | p) ** alpha,
-where L is the literal listener's likelihood and alpha is `rationality`. Normalising comes last.
+1 / (the share of places with cards) on a pile. "Card c is at m" multiplies it by
 
-Messages also update the state of the dialogue (who has proposed, asked and reported what) and two
-estimates of the partner: whether it answers, and whether it follows a change of plan.
+    (1 - e) L(m | p) ** alpha + e mean over p' of L(m | p') ** alpha
+
+where L is the literal listener's likelihood, alpha is `rationality` and e is `p_misnamed`.
+Normalising comes last. `dialogue` decides which of these updates a message calls for.
 """
-
-from typing import Any
 
 import numpy as np
 
-from cardsbot.agents.routes import APART
+from cardsbot.agents.search.routes import UNREACHABLE
 from cardsbot.agents.six.state import (
-    ASK_CARD,
-    ASK_PARTNER,
     BLOCKED,
-    CLAIM,
     DROPPED_AT,
     EMPTY,
-    HAVE,
     NEAR_PATH,
-    NO,
-    PARTNER,
     PARTNER_AT,
     PILE,
-    RUN,
     STATUS,
-    SUIT,
     UNSEEN,
     VISITED,
-    YES,
     PlayerState,
-    SixTables,
     cards_of,
     count,
     has,
-    lowest,
-    runs_within,
 )
 from cardsbot.base.jit import as_int, helper
 from cardsbot.game.rules import PLACE
-from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS
+from cardsbot.tasks.six.cards import HAND, N_CARDS
 from cardsbot.tasks.six.rules import HELD, HERE, IN_SIGHT
 
 _TINY = 1e-200
@@ -74,20 +61,20 @@ def add_wall(state: PlayerState, wall: int, queue: np.ndarray) -> None:
         wall: The place that it failed to step on.
         queue: [P], workspace.
     """
-    next_place, distances = state.terrain.next_place, state.terrain.distances
+    next_place, distances = state.paths.next_place, state.paths.distances
     for place in range(len(next_place)):
         for action in range(next_place.shape[1]):
             if place == wall or next_place[place, action] == wall:
                 next_place[place, action] = place
     for source in range(len(distances)):
         for place in range(len(distances)):
-            distances[source, place] = APART
+            distances[source, place] = UNREACHABLE
         distances[source, source], queue[0], done, waiting = 0, source, 0, 1
         while done < waiting:
             place, done = as_int(queue[done]), done + 1
             for action in range(1, next_place.shape[1]):
                 there = next_place[place, action]
-                if distances[source, there] == APART:
+                if distances[source, there] == UNREACHABLE:
                     distances[source, there] = distances[source, place] + 1
                     queue[waiting], waiting = there, waiting + 1
     state.maps[STATUS, wall], state.me.has_news = BLOCKED, 1
@@ -169,14 +156,14 @@ def observe(state: PlayerState, in_sight: np.ndarray, seen: np.ndarray) -> None:
             me.p_held[card], me.found = 0, me.found | 1 << card
         belief[place, card] = seen[HERE + card]
     for there in range(len(belief)):
-        nearness = 1 - state.terrain.distances[place, there] / me.params.searched_moves
+        nearness = 1 - state.paths.distances[place, there] / me.params.searched_moves
         maps[NEAR_PATH, there] = max(maps[NEAR_PATH, there], nearness)
 
 
 @helper
 def normalise(state: PlayerState) -> None:
     """Make each card's belief sum to 1, and compute the summaries of it that planning reads."""
-    me, belief, distances = state.me, state.belief, state.terrain.distances
+    me, belief, distances = state.me, state.belief, state.paths.distances
     for card in range(N_CARDS):
         me.total[card] = me.p_held[card] + _TINY
         me.p_mode[card] = me.p_unreachable[card] = me.search_moves[card] = 0
@@ -189,8 +176,8 @@ def normalise(state: PlayerState) -> None:
     reached = unblocked = unsearched = 0
     for place in range(len(belief)):
         row, status = belief[place], state.maps[STATUS, place]
-        apart = distances[me.place, place] == APART
-        if me.params.centralised and distances[me.partner_place, place] < APART:
+        apart = distances[me.place, place] == UNREACHABLE
+        if me.params.centralised and distances[me.partner_place, place] < UNREACHABLE:
             apart = False
         reached, unblocked = reached + (not apart), unblocked + (status != BLOCKED)
         unsearched += not apart and (status in (UNSEEN, PILE))
@@ -236,48 +223,8 @@ def allow_for_drop(state: PlayerState, card: int, p_dropped: float, p_moved: flo
 
 
 @helper
-def add_claim(state: PlayerState, player: int, area: np.ndarray, strength: float) -> None:
-    """Note that a player has said, or implied, that it searches an area.
-
-    Args:
-        state: The state of the player that keeps the note.
-        player: ME or PARTNER.
-        area: [P], how far each place is in the area, from 0 to 1.
-        strength: How firm the claim is, from 0 to 1.
-    """
-    claim, other = state.maps[CLAIM + player], state.maps[CLAIM + 1 - player]
-    for place in range(len(claim)):
-        unclaimed = (1 - claim[place]) * (1 - state.me.params.first_come * other[place])
-        claim[place] += unclaimed * strength * area[place]
-
-
-@helper
-def refuse_runs(me: Any, runs: int) -> None:
-    """Note in a player's variables that either player has said no to a set of runs."""
-    for run in range(N_RUNS):
-        if has(runs, run):
-            me.credence[run] *= me.params.refusal_decay
-    me.plan &= ~runs
-    me.partner_plan &= ~runs
-    me.proposed &= ~runs
-    me.owes_reply = me.owes_reply and me.partner_plan != 0
-
-
-@helper
-def _hear_proposal(me: Any, act: int, cards: int) -> None:
-    params, runs = me.params, runs_within(cards)
-    if act == SUIT:  # A suit leaves room, so it is meant to last.
-        me.p_follows = min(me.p_follows, params.p_follows_after_suit)
-    else:
-        me.partner_asked |= cards
-        me.credence[lowest(runs)] = 1
-        if me.proposed & ~runs:
-            me.p_follows *= params.insist_decay if me.partner_plan == runs else params.counter_decay
-    me.partner_plan, me.owes_reply, me.plan_in_doubt, me.proposed = runs, 1, 0, 0
-
-
-@helper
-def _hear_hand(state: PlayerState, cards: int) -> None:
+def update_held(state: PlayerState, cards: int) -> None:
+    """Update on the partner's saying that it holds a set of cards, or nothing."""
     me = state.me
     p_wrong = me.params.p_wrong_hand
     whole_hand = cards == 0 or count(cards) == HAND
@@ -292,60 +239,54 @@ def _hear_hand(state: PlayerState, cards: int) -> None:
             allow_for_drop(state, card, 1 - p_wrong, 0.0)
         elif overfull and has(me.partner_claimed, card):
             allow_for_drop(state, card, me.params.p_dropped_if_full, 0.0)
-    me.heard, me.partner_claimed = me.heard | cards, me.partner_claimed | cards
+    me.partner_claimed |= cards
 
 
 @helper
-def _hear_place(state: PlayerState, tables: SixTables, description: int, cards: int) -> None:
-    """Update on "I am at", or with a card on "it is at"."""
-    me, maps, likelihood = state.me, state.maps, tables.likelihood[description]
-    params, total = me.params, 0.0
-    for place in range(len(likelihood)):
-        total += likelihood[place]
-    p_there = params.p_near_card if cards else 1.0
-    for place in range(len(likelihood)):
-        maps[PARTNER_AT, place] += p_there * (likelihood[place] / total - maps[PARTNER_AT, place])
-    strength = params.card_claim if cards else params.self_claim
-    add_claim(state, as_int(PARTNER), tables.around[description], strength)
-    if cards:
-        card, me.heard = lowest(cards), me.heard | cards
-        allow_for_drop(state, card, 1.0, params.p_wrong_place)
-        for place in range(len(likelihood)):
-            state.belief[place, card] *= likelihood[place] ** params.rationality
-    elif not me.heard_place:
-        me.heard_place, me.partner_start_axis = 1, tables.description_axis[description]
-
-
-@helper
-def hear(state: PlayerState, tables: SixTables, act: int, description: int, cards: int) -> None:
-    """Update on one message of the partner's.
+def update_described(state: PlayerState, card: int, likelihood: np.ndarray) -> None:
+    """Update on the partner's saying where a card lies.
 
     Args:
         state: The hearer's state.
-        tables: The board's tables.
-        act: The message's act.
-        description: The description that it has, or NONE.
-        cards: The set of cards that it names.
+        card: The card.
+        likelihood: [P], a literal listener's likelihood of the description.
     """
+    params, mean = state.me.params, 0.0
+    allow_for_drop(state, card, 1.0, params.p_moved)
+    for place in range(len(likelihood)):
+        mean += likelihood[place] ** params.rationality / len(likelihood)
+    for place in range(len(likelihood)):
+        apt = likelihood[place] ** params.rationality
+        state.belief[place, card] *= (1 - params.p_misnamed) * apt / mean + params.p_misnamed
+
+
+@helper
+def update_denied(state: PlayerState, cards: int, area: np.ndarray) -> None:
+    """Update on the partner's saying that none of a set of cards lies in an area, a [P] mask."""
+    for card in range(N_CARDS):
+        if has(cards, card):
+            for place in range(len(area)):
+                if area[place]:
+                    state.belief[place, card] *= state.me.params.p_wrong_denial
+
+
+@helper
+def update_found(state: PlayerState, card: int) -> None:
+    """Update on the partner's saying that it has found a card: it holds it, or stands on it."""
     me = state.me
-    me.has_news, me.heard_at = 1, me.turn
-    me.p_answers = 1 - (1 - me.p_answers) * (1 - me.params.answers_gain)
-    if act == ASK_PARTNER:
-        me.owes_place = 1
-    elif act == YES:
-        if me.proposed:
-            me.plan = me.partner_plan = me.proposed
-            me.p_follows, me.proposed = max(me.p_follows, me.params.p_follows_after_yes), 0
-    elif act == NO:
-        if me.last_act != ASK_CARD:  # After a question it means "I don't know".
-            refuse_runs(me, me.plan)
-    elif act in (SUIT, RUN):
-        _hear_proposal(me, act, cards)
-    elif act == ASK_CARD:
-        me.partner_asked |= cards
-        me.told, me.heard, me.claimed = me.told & ~cards, me.heard & ~cards, me.claimed & ~cards
-        allow_for_drop(state, lowest(cards), me.params.p_dropped_if_asked, 0.0)
-    elif act == HAVE:
-        _hear_hand(state, cards)
-    else:
-        _hear_place(state, tables, description, cards)
+    me.p_held[card] = me.params.p_kept_if_found
+    for place in range(len(state.belief)):
+        where = (
+            state.belief[place, card] if has(me.located, card) else state.maps[PARTNER_AT, place]
+        )
+        state.belief[place, card] = (1 - me.p_held[card]) * where
+
+
+@helper
+def update_partner_place(state: PlayerState, likelihood: np.ndarray, p_there: float) -> None:
+    """Update on a description that has the probability `p_there` of being the partner's place."""
+    partner_at, total = state.maps[PARTNER_AT], 0.0
+    for place in range(len(likelihood)):
+        total += likelihood[place]
+    for place in range(len(likelihood)):
+        partner_at[place] += p_there * (likelihood[place] / total - partner_at[place])

@@ -24,6 +24,8 @@ class SixParams:
     centralised: bool = False  # It sees all that its partner does, and moves both players.
     convention: int = 0  # The set of runs that is agreed before the deal, as bits.
     speech_cost_moves: float = 0.3  # What a message must save to be worth saying.
+    open_talk: bool = False  # It reads and says texts, with every description of the board.
+    text_messages: float = 3  # The most messages in a text, unless they are answers.
     noise: float = NOISE  # The share of a description's likelihood that is the same everywhere.
 
     # Its model of the game, for a board of P places.
@@ -32,6 +34,7 @@ class SixParams:
     patience_per_width: float = 4  # and for this many more turns times sqrt(P).
     areas_across: float = 4  # A player searches within about sqrt(P) / this of where it is.
     border_moves: float = 4  # The width of the border between the two halves of the board.
+    wall_tries: float = 5  # It believes in an invisible wall after so many failed steps running.
     searched_moves: float = 8  # It counts a place as its own within this distance of its path.
 
     # Its model of how the partner moves itself and the cards, each turn.
@@ -52,7 +55,11 @@ class SixParams:
 
     # Its model of the partner's speech.
     rationality: float = 3  # The power of a description's likelihood: speakers pick apt ones.
-    p_wrong_place: float = 0.02  # A card that is described has moved from where it was thought.
+    p_misnamed: float = 0.02  # A description is drawn at random.
+    p_moved: float = 0.1  # A card that is described has moved from where it was thought to be.
+    p_wrong_denial: float = 0.1  # "It is not at" is false.
+    p_kept_if_found: float = 0.6  # It picks up a card that it says it has found.
+    p_forgets: float = 0.1  # It takes a description alone, without the earlier ones.
     p_wrong_hand: float = 0.02  # "I have" is false.
     p_dropped_if_asked: float = 0.9  # It no longer holds a card that it asks about,
     p_dropped_if_full: float = 0.3  # or one that it claimed before three others,
@@ -75,10 +82,12 @@ class SixParams:
     # Its model of how readily the partner follows a change of plan.
     p_follows: float = 0.95  # At first.
     p_follows_after_yes: float = 0.9  # At least this, once it has accepted a proposal.
+    p_follows_if_led: float = 0.4  # But at most this, if it volunteers nothing.
     p_follows_after_suit: float = 0.3  # At most this, once it has proposed a whole suit,
     p_follows_after_odd: float = 0.5  # or a run that is less likely than
     p_odd_run: float = 0.2  # this.
-    counter_decay: float = 0.9  # The factor for a counter-proposal,
+    late_follow_decay: float = 0.5  # The factor when a run should have been gathered by now,
+    counter_decay: float = 0.9  # for a counter-proposal,
     insist_decay: float = 0.6  # for the same one again,
     ignore_decay: float = 0.25  # and for a proposal that has had no reply in
     proposal_turns: float = 8  # this long.
@@ -93,6 +102,7 @@ class SixParams:
     infeasible_moves: float = 40  # Each unit of -log Pr(the run can be gathered).
     overrule_moves: float = 100  # A run outside the plan of a partner that will not follow,
     silent_overrule_moves: float = 400  # or that cannot be told.
+    breach_moves: float = 400  # A run outside the suit that it has agreed to keep to.
     discard_moves: float = 30  # Each card that such a partner would have to put down.
     inertia_moves: float = 1  # A run outside its own plan.
     softness_moves: float = 10  # A run this near to the best shares its probability.
@@ -134,7 +144,7 @@ class SixParams:
     wait_exponent: float = 4  # It takes (usual route value / route value) ** this turns a step,
     usual_value: float = 1.15  # where the usual value is this times that of a uniform search,
     most_wait_turns: float = 5  # but no more turns than this,
-    wait_share: float = 1 / 3  # and only in this first share of the game's turns.
+    wait_share: float = 1 / 3  # in this first share of the turns, if the partner volunteers news.
     listen_turns: float = 4  # It stands still for so many messages running.
     share_wait: float = 0.5  # The share of its patience for which it waits to hear its share.
     babble_messages: float = 60  # A partner with so many more messages than silences babbles,
@@ -144,7 +154,8 @@ class SixParams:
     late_news_moves: float = 24  # How late the pair acts on news that was kept back.
     late_agreement_moves: float = 4  # How late it begins on a run that has not been agreed on.
     answer_moves: float = 6  # What an answer saves: nobody asks for what would save little.
-    reply_share: float = 0.5  # The share of that which a reply to a proposal saves.
+    lead_moves: float = 6  # What it saves to give a plan to a partner that volunteers nothing,
+    p_lead: float = 0.3  # once a run is this likely.
     full_hand_moves: float = 3.5  # What it saves to say that its share is complete.
     ask_again_moves: float = 21  # It asks where a card is if finding it would take longer.
     counter_ratio: float = 2  # It answers a plan with a run that is so many times as likely,

@@ -23,7 +23,7 @@ from typing import Any
 
 import numpy as np
 
-from cardsbot.agents.routes import APART, anneal, start_greedily, step_toward
+from cardsbot.agents.search.routes import UNREACHABLE, anneal, start_greedily, step_toward
 from cardsbot.agents.six.state import (
     CLAIM,
     EMPTY,
@@ -61,7 +61,7 @@ _SUBSETS = (1 << _ORDERS).sum(axis=1)
 @helper
 def _cost_cards(state: PlayerState) -> None:
     """Set where each player would have to go for each card, and what else that would take."""
-    me, partner_at, distances = state.me, state.maps[PARTNER_AT], state.terrain.distances
+    me, partner_at, distances = state.me, state.maps[PARTNER_AT], state.paths.distances
     params = me.params
     handover = params.handover_moves if me.params.speaks else params.silent_handover_moves
     take_over = params.take_over_moves + 2 * handover
@@ -140,7 +140,7 @@ def _p_together(state: PlayerState) -> float:
     if me.reachable == 1 or params.centralised:
         return 1.0
     for place in range(len(state.belief)):
-        if state.terrain.distances[me.place, place] < APART:
+        if state.paths.distances[me.place, place] < UNREACHABLE:
             near += state.maps[PARTNER_AT, place]
     odds = me.odds_together * (near + params.part_smoothing) / (1 + params.part_smoothing - near)
     for card in range(N_CARDS):
@@ -274,12 +274,14 @@ def evaluate_runs(state: PlayerState, quantiles: np.ndarray) -> None:
     kept = me.partner_claimed & cards_of(me.partner_plan)
     for run in range(N_RUNS):
         me.p_feasible[run] = _p_feasible(me, run, p_together)
-        cost = _divide_run(me, state.terrain.distances, run)
+        cost = _divide_run(me, state.paths.distances, run)
         cost -= params.infeasible_moves * np.log(me.p_feasible[run] + 1e-12)
         if me.partner_plan and not has(me.partner_plan, run):
             overrule = params.overrule_moves * (1 - me.p_follows)
             cost += overrule if params.speaks else params.silent_overrule_moves
         cost += params.discard_moves * (1 - me.p_follows) * count(kept & ~RUN_BITS[run])
+        if me.agreed_suit and not has(me.agreed_suit, run):
+            cost += params.breach_moves
         if me.plan and not has(me.plan, run):
             cost += params.inertia_moves
         me.run_cost[run] = cost
@@ -338,7 +340,7 @@ def p_mine(me: Any, claim: float, partner_claim: float, axis: float) -> float:
         partner_claim: Its partner's.
         axis: From 1 for a place in its own half to -1 for one in its partner's.
     """
-    preference, base = axis * me.params.half_preference, me.params.base_claim
+    preference, base = axis * me.half_preference, me.params.base_claim
     mine, theirs = (claim + base) * (1 + preference), (partner_claim + base) * (1 - preference)
     return mine / (mine + theirs)
 
@@ -362,7 +364,7 @@ def _weigh_places(
     half = own_half(me, me.start_axis)
     for place in range(len(axis)):
         fetching, seeking, status = maps[WEIGHT, place], maps[SOUGHT, place], maps[STATUS, place]
-        if place == start or state.terrain.distances[start, place] == APART:
+        if place == start or state.paths.distances[start, place] == UNREACHABLE:
             fetching = seeking = 0.0
         if status in (EMPTY, VISITED):
             seeking *= params.residual_weight
@@ -393,7 +395,7 @@ def route_step(state: PlayerState, tables: SixTables, player: int, start: int, h
     Returns:
         The route's first step, or STAY if no place is worth going to.
     """
-    me, weights, listed = state.me, state.maps[WEIGHT], tables.sheet.left
+    me, weights, listed = state.me, state.maps[WEIGHT], tables.workspace.left
     params, route, stops = me.params, state.routes[player], 1
     least = max(_weigh_places(state, tables.axis, player, start, hand) / params.weight_range, 1e-9)
     for place in range(len(weights)):
@@ -412,18 +414,18 @@ def route_step(state: PlayerState, tables: SixTables, player: int, start: int, h
         return STAY
     due = stops < params.short_route or me.turn % as_int(params.reroute_turns) == 0
     if due or me.known_at_routing != me.known:
-        start_greedily(state.terrain, route[:stops], weights, tables.sheet)
+        start_greedily(state.paths, route[:stops], weights, tables.workspace)
     if player == PARTNER or not params.centralised:
         me.known_at_routing = me.known
     tries = as_int(params.route_tries)
-    anneal(state.terrain, route[:stops], weights, tries, 0.0, me.turn, tables.sheet)
+    anneal(state.paths, route[:stops], weights, tries, 0.0, me.turn, tables.workspace)
     me.route_value, moves = 0.0, 0
     for position in range(1, stops):
-        moves += state.terrain.distances[route[position - 1], route[position]]
+        moves += state.paths.distances[route[position - 1], route[position]]
         if moves > params.horizons * params.horizon_moves:
             break
         me.route_value += weights[route[position]] * np.exp(-moves / params.horizon_moves)
-    return step_toward(state.terrain, start, as_int(route[1]), weights)
+    return step_toward(state.paths, start, as_int(route[1]), weights)
 
 
 @helper
@@ -439,10 +441,10 @@ def avoid_dithering(state: PlayerState, action: int) -> int:
     Returns:
         The step to take.
     """
-    me, weights, terrain = state.me, state.maps[WEIGHT], state.terrain
+    me, weights, paths = state.me, state.maps[WEIGHT], state.paths
     if me.goal != NONE:
-        distance = terrain.distances[me.place, me.goal]
-        if distance == 0 or distance == APART or action == STAY:
+        distance = paths.distances[me.place, me.goal]
+        if distance == 0 or distance == UNREACHABLE or action == STAY:
             me.goal, me.stale_steps = NONE, 0
     elif action != STAY and me.stale_steps > me.patience * me.params.stale_share:
         me.goal = 0
@@ -450,9 +452,9 @@ def avoid_dithering(state: PlayerState, action: int) -> int:
             if weights[place] > weights[me.goal]:
                 me.goal = place
     if me.goal != NONE:
-        action = step_toward(terrain, me.place, me.goal, weights)
+        action = step_toward(paths, me.place, me.goal, weights)
     if action != STAY:
-        turns_back = terrain.next_place[me.place, action] == me.came_from
+        turns_back = paths.next_place[me.place, action] == me.came_from
         me.stale_steps += 1 + as_int(me.params.turn_back_steps) * turns_back
         me.came_from = me.place
     return action

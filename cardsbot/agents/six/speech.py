@@ -1,6 +1,6 @@
 """Choosing what to say. Every message is valued in the moves that it is expected to save the pair.
 
-    message_value = moves saved - speech_cost_moves * (this message and those that it commits to)
+    message_value = moves saved - price of speech * (this message and those that it commits to)
 
 **Reports, questions and proposals.** A run whose cards have all been found is of no use until one
 player knows that. So the speaker must either report all that it knows of the run, or ask for all
@@ -18,59 +18,99 @@ speaker's place saves those that the partner would have searched a second time.
 
 **Answers** save a fixed few moves, since nobody asks for what would save little.
 
-Only true messages are considered: that is a rule, and does not come out of the values.
+Three things are rules, and do not come out of the values: only true messages are considered; a
+question or a proposal is answered before anything else is said; and the same description is not
+given twice unless it is asked for.
 """
 
 from typing import Any
 
 import numpy as np
 
-from cardsbot.agents.six.belief import add_claim, refuse_runs
 from cardsbot.agents.six.planning import ENDLESS, RULED_OUT, own_half, p_mine
 from cardsbot.agents.six.state import (
+    ACKNOWLEDGE,
+    AFFIRM,
     ASK_CARD,
+    ASK_HAND,
+    ASK_IF,
     ASK_PARTNER,
     CANDIDATES,
     CARD_AT,
     CLAIM,
+    DENY,
+    DONT_KNOW,
     HAVE,
+    I_SEARCH,
     ME,
     NEAR_PATH,
     NO,
     NONE,
     PARTNER,
+    PILE,
     RUN,
     RUN_BITS,
     SAMPLES,
     SELF_AT,
-    SILENCE,
+    STATUS,
+    UNSEEN,
     YES,
+    YOU_SEARCH,
+    Message,
     PlayerState,
     SixTables,
     count,
     has,
     lowest,
+    read_row,
     runs_within,
     sample_mean,
+    write_row,
 )
 from cardsbot.base.jit import as_int, helper
+from cardsbot.tasks.six import messages as actions
 from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS, as_bits
-from cardsbot.tasks.six.messages import HOLDINGS
 
-Message = tuple[int, int, int]
-_HOLDINGS = np.array([as_bits(cards) for cards in HOLDINGS])
+_HOLDINGS = np.array([as_bits(cards) for cards in actions.HOLDINGS])
 
 
 @helper
-def message_value(me: Any, moves_saved: float, messages: float) -> float:
-    """The value of saying something, in moves. A bot speaks when this is above 0.
+def fixed_action(message: Message, n_meanings: int) -> int:
+    """The action that says a message in fixed talk, where "no" stands for "I don't know"."""
+    act, description, cards = message
+    if act in (SELF_AT, CARD_AT):
+        return actions.SAY_PLACE + description + (n_meanings * (1 + lowest(cards)) if cards else 0)
+    if act == HAVE:
+        index = 0
+        while _HOLDINGS[index] != cards:
+            index += 1
+        return actions.HAVE + index
+    if act == RUN:
+        return actions.PROPOSE_RUN + lowest(runs_within(cards))
+    if act == ASK_CARD:
+        return actions.ASK_CARD + lowest(cards)
+    if act == ASK_PARTNER:
+        return actions.ASK_PARTNER
+    return actions.ACCEPT if act == YES else actions.REJECT
+
+
+@helper
+def message_value(
+    me: Any, tables: SixTables, message: Message, saved: float, messages: float
+) -> float:
+    """The value of saying a message, in moves. A bot speaks when this is above 0.
 
     Args:
         me: The speaker's variables.
-        moves_saved: The moves that the pair is expected to save by it.
-        messages: The messages that it is expected to take, replies included.
+        tables: The board's tables.
+        message: The message.
+        saved: The moves that the pair is expected to save by it.
+        messages: The messages that it is expected to take in all, replies included.
     """
-    return moves_saved - me.params.speech_cost_moves * messages
+    price = me.params.speech_cost_moves
+    if len(tables.prices):
+        price = tables.prices[fixed_action(message, tables.n_given) - actions.WITHDRAW]
+    return saved - price * messages
 
 
 @helper
@@ -80,18 +120,17 @@ def _message(act: int, cards: int) -> Message:
 
 
 @helper
-def _consider(me: Any, message: Message, moves_saved: float, messages: float) -> None:
+def _consider(me: Any, tables: SixTables, message: Message, saved: float, messages: float) -> None:
     """Keep a message if it is among the best so far, which are in order of value."""
-    value, last, kept = message_value(me, moves_saved, messages), CANDIDATES - 1, me.candidates
+    value, last = message_value(me, tables, message, saved, messages), CANDIDATES - 1
     for rank in range(CANDIDATES):
-        if (kept[rank, 0], kept[rank, 1], kept[rank, 2]) == message:
+        if read_row(me.candidates, rank) == message:
             last = rank
     if value > me.values[last]:
         while last and value > me.values[last - 1]:
-            for part in range(3):
-                kept[last, part] = kept[last - 1, part]
+            write_row(me.candidates, last, read_row(me.candidates, last - 1))
             me.values[last], last = me.values[last - 1], last - 1
-        kept[last, 0], kept[last, 1], kept[last, 2] = message
+        write_row(me.candidates, last, message)
         me.values[last] = value
 
 
@@ -115,22 +154,45 @@ def _moves_remaining(me: Any, told: int, asked: int, agreed: int) -> float:
 
 
 @helper
+def _rank(prior: np.ndarray, likelihood: np.ndarray, at: int) -> tuple[float, float]:
+    """The places that a listener would search before the true one: with a prior, and without."""
+    joint, alone, true = 0.0, 0.0, prior[at] * likelihood[at]
+    for place in range(len(prior)):
+        posterior = prior[place] * likelihood[place]
+        joint += (posterior > true) + (posterior == true) / 2
+        alone += (likelihood[place] > likelihood[at]) + (likelihood[place] == likelihood[at]) / 2
+    return joint, alone
+
+
+@helper
 def _describe_card(state: PlayerState, tables: SixTables, card: int) -> tuple[Message, float]:
     """The best thing to say of where a card lies, and the moves that it saves a listener."""
     me, said = state.me, state.said[card]
-    at, best, best_rank, rank_now = me.mode[card], as_int(0), ENDLESS, 0.0
-    for place in range(len(said)):
-        rank_now += (said[place] > said[at]) + (said[place] == said[at]) / 2
-    for description in range(len(tables.likelihood)):
+    at, p_forgets, best, best_rank = me.mode[card], me.params.p_forgets, as_int(0), np.inf
+    rank_now = _rank(said, said, at)[1]
+    for description in range(me.n_sayable):
         if tables.sayable[description, at]:
-            likelihood = tables.likelihood[description]
-            rank, true = 0.0, said[at] * likelihood[at]
-            for place in range(len(said)):
-                posterior = said[place] * likelihood[place]
-                rank += (posterior > true) + (posterior == true) / 2
+            joint, alone = _rank(said, tables.understood[description], at)
+            if state.used[card, description]:
+                joint = rank_now if me.n_questions else ENDLESS  # It repeats only in an answer.
+            rank = (1 - p_forgets) * joint + p_forgets * alone
             if rank < best_rank:
                 best, best_rank = description, rank
     return (as_int(CARD_AT), best, 1 << card), (rank_now - best_rank) * me.density * me.pace
+
+
+@helper
+def _describe_self(me: Any, tables: SixTables) -> Message:
+    """The true description that gives a listener the most belief in the speaker's place."""
+    best, most = as_int(0), 0.0
+    for description in range(me.n_sayable):
+        if tables.sayable[description, me.place]:
+            likelihood, total = tables.understood[description], 0.0
+            for place in range(len(likelihood)):
+                total += likelihood[place]
+            if likelihood[me.place] / total > most:
+                best, most = description, likelihood[me.place] / total
+    return as_int(SELF_AT), best, as_int(0)
 
 
 @helper
@@ -145,6 +207,60 @@ def _report(state: PlayerState, tables: SixTables, cards: int) -> Message:
             if holding == me.hand & RUN_BITS[me.target]:
                 break
     return _message(as_int(HAVE), best)
+
+
+@helper
+def _answer(state: PlayerState, tables: SixTables, question: Message) -> Message:
+    """The answer to a question, or the "ok" to a division of the search."""
+    me, (act, description, cards) = state.me, question
+    if act == ASK_PARTNER:
+        return _describe_self(me, tables)
+    if act == ASK_HAND:
+        return _message(as_int(HAVE), me.hand)
+    if (act == ASK_CARD and cards & me.located) or (act == ASK_IF and cards & me.hand):
+        return _report(state, tables, cards & me.located)
+    if act == ASK_IF and cards & me.located:
+        me.partner_asked |= cards
+        is_there = tables.true[description, me.mode[lowest(cards)]]
+        return as_int(AFFIRM if is_there else DENY), description, cards
+    if act == ASK_IF and cards and _has_searched(state, tables.true[description]):
+        return as_int(DENY), description, cards
+    if act in (I_SEARCH, YOU_SEARCH):
+        return _message(as_int(ACKNOWLEDGE), as_int(0))
+    return _message(as_int(DONT_KNOW), as_int(0))
+
+
+@helper
+def _has_searched(state: PlayerState, area: np.ndarray) -> bool:
+    """Whether it has read every pile in an area, a [P] mask."""
+    unread = 0
+    for place in range(len(area)):
+        unread += area[place] and state.maps[STATUS, place] in (UNSEEN, PILE)
+    return unread == 0
+
+
+@helper
+def _reply_to_plan(me: Any) -> Message:
+    """ "Yes" to the partner's plan, "no" if it is ruled out, or a much likelier run."""
+    params, p_plan = me.params, 0.0
+    for run in range(N_RUNS):
+        if has(me.partner_plan, run):
+            p_plan += me.p_run[run]
+    if _is_ruled_out(me):
+        return _message(as_int(NO), as_int(0))
+    better = me.p_run[me.target] > params.counter_ratio * p_plan + params.counter_margin
+    if better and me.p_feasible[me.target] > RULED_OUT:
+        return _message(as_int(RUN), RUN_BITS[me.target])
+    return _message(as_int(YES), as_int(0))
+
+
+@helper
+def _is_ruled_out(me: Any) -> bool:
+    """Whether the partner has a plan, of which no run can be gathered."""
+    for run in range(N_RUNS):
+        if has(me.partner_plan, run) and me.p_feasible[run] >= RULED_OUT:
+            return False
+    return bool(me.partner_plan != 0 and me.reachable < 1)
 
 
 @helper
@@ -163,37 +279,40 @@ def _value_news(state: PlayerState, tables: SixTables) -> None:
         if untold:
             messages = count(untold & ~me.hand) + (untold & me.hand != 0)
             saved = now - _moves_remaining(me, me.told | untold, me.asked, me.plan)
-            _consider(me, _report(state, tables, untold), saved, float(messages))
+            _consider(me, tables, _report(state, tables, untold), saved, float(messages))
         if untold and unasked:
             saved = now - _moves_remaining(me, me.told, me.asked | unasked, me.plan)
             question = _message(as_int(ASK_CARD), 1 << lowest(unasked))
-            _consider(me, question, saved, count(unasked) + answers)
+            _consider(me, tables, question, saved, count(unasked) + answers)
         if run == me.target and me.plan != 1 << run and me.p_feasible[run] > RULED_OUT:
             if me.partner_plan == 1 << run and not me.plan_in_doubt:
                 saved = now - _moves_remaining(me, me.told, me.asked, me.partner_plan)
-                _consider(me, _message(as_int(YES), as_int(0)), saved, 1.0)
+                _consider(me, tables, _message(as_int(YES), as_int(0)), saved, 1.0)
             elif not me.proposed or me.turn - me.proposed_at > me.params.proposal_turns:
                 # A proposal also asks for the run's cards.
                 saved = now - _moves_remaining(me, me.told, me.asked | unasked, 1 << run)
-                _consider(me, _message(as_int(RUN), cards), saved, 2 + answers)
+                _consider(me, tables, _message(as_int(RUN), cards), saved, 2 + answers)
 
 
 @helper
-def _value_replies(state: PlayerState, tables: SixTables) -> None:
-    """Value what the partner has asked for, or is waiting to hear."""
-    me, p_plan, p_feasible = state.me, 0.0, 0.0
+def _value_expected(state: PlayerState, tables: SixTables) -> None:
+    """Value what the partner is waiting to hear, and what ends a standstill."""
+    me = state.me
     params = me.params
-    for run in range(N_RUNS):
-        if has(me.partner_plan, run):
-            p_plan, p_feasible = p_plan + me.p_run[run], max(p_feasible, me.p_feasible[run])
-    if me.partner_plan and p_feasible < RULED_OUT and me.reachable < 1:
-        _consider(me, _message(as_int(NO), as_int(0)), params.answer_moves, 1.0)
-    elif me.owes_reply:
-        reply = _message(as_int(YES), as_int(0))
-        better = me.p_run[me.target] > params.counter_ratio * p_plan + params.counter_margin
-        if better and me.p_feasible[me.target] > RULED_OUT:
-            reply = _message(as_int(RUN), RUN_BITS[me.target])
-        _consider(me, reply, params.answer_moves * params.reply_share, params.reply_share)
+    if _is_ruled_out(me):
+        _consider(me, tables, _message(as_int(NO), as_int(0)), params.answer_moves, 1.0)
+    if me.asks_hand:
+        _consider(
+            me,
+            tables,
+            _message(as_int(ASK_HAND), as_int(0)),
+            params.answer_moves * me.p_answers,
+            2.0,
+        )
+    # One who volunteers nothing searches for nothing in particular, until it is given a plan.
+    unled = not (me.partner_volunteers or me.plan or me.partner_plan)
+    if unled and me.turn > params.quiet_turns and me.p_run[me.target] > params.p_lead:
+        _consider(me, tables, _message(as_int(RUN), RUN_BITS[me.target]), params.lead_moves, 2.0)
     for card in range(N_CARDS):
         if has(me.located & ~me.told & ~me.heard, card):
             # One who proposes a suit wants to hear of the cards that this player means to keep.
@@ -202,7 +321,7 @@ def _value_replies(state: PlayerState, tables: SixTables) -> None:
                 p_wanted = 1.0
             if p_wanted:
                 report = _report(state, tables, 1 << card)
-                _consider(me, report, params.answer_moves * p_wanted, 1.0)
+                _consider(me, tables, report, params.answer_moves * p_wanted, 1.0)
 
 
 @helper
@@ -213,12 +332,18 @@ def _value_fetching(state: PlayerState, tables: SixTables) -> None:
     for card in range(N_CARDS):
         if has(cards & me.located & ~(share | me.hand | me.heard), card):
             message, saved = _describe_card(state, tables, card)
-            _consider(me, message, saved, 1.0)
+            _consider(me, tables, message, saved, 1.0)
         elif has(share & ~me.located, card) and me.turn - me.asked_at[card] > me.patience:
             saved = me.p_answers * (me.search_moves[card] - params.ask_again_moves)
-            _consider(me, _message(as_int(ASK_CARD), 1 << card), saved, 1.0)
+            _consider(me, tables, _message(as_int(ASK_CARD), 1 << card), saved, 1.0)
     if count(me.hand & cards) == HAND and me.hand & ~me.claimed:
-        _consider(me, _report(state, tables, me.hand), params.full_hand_moves, 1.0)
+        _consider(
+            me,
+            tables,
+            _report(state, tables, me.hand),
+            params.full_hand_moves,
+            1.0,
+        )
 
 
 @helper
@@ -226,8 +351,8 @@ def _value_own_place(state: PlayerState, tables: SixTables) -> None:
     """Value "I am at", and "where are you?"."""
     me, maps, best, most = state.me, state.maps, as_int(NONE), -ENDLESS
     params, half = me.params, own_half(me, me.start_axis)
-    for description in range(len(tables.around)):
-        if not tables.sayable[description, me.place]:
+    for description in range(tables.n_given):
+        if not tables.sayable[description, me.place] or state.used[N_CARDS, description]:
             continue
         around, spared = tables.around[description], 0.0
         new_half = half if me.said_place else own_half(me, tables.description_axis[description])
@@ -238,21 +363,28 @@ def _value_own_place(state: PlayerState, tables: SixTables) -> None:
             before = p_mine(me, claim, other, tables.axis[place] * half)
             after = p_mine(me, new_claim, other, tables.axis[place] * new_half)
             spared += (after - before) * (maps[NEAR_PATH, place] - params.claim_threshold)
-        if me.owes_place:
-            spared = tables.likelihood[description, me.place]
         if spared > most:
             best, most = description, spared
-    saved = 0.0 if me.settled else most * me.density * me.pace * params.overlap_share
-    if me.owes_place:
-        saved = params.answer_moves
-    _consider(me, (as_int(SELF_AT), best, as_int(0)), saved, 1.0)
-    if not (me.heard_place or me.asked_place or me.settled) and me.turn > params.reply_turns:
-        _consider(me, _message(as_int(ASK_PARTNER), as_int(0)), me.p_answers * me.pace, 2.0)
+    if best != NONE:
+        saved = most * me.density * me.pace * params.overlap_share
+        if not me.said_place:  # The partner would otherwise have to ask.
+            saved = max(saved, me.pace)
+        _consider(me, tables, (as_int(SELF_AT), best, as_int(0)), saved, 1.0)
+    if not (me.heard_place or me.asked_place) and me.turn > params.greeting_turns:
+        _consider(me, tables, _message(as_int(ASK_PARTNER), as_int(0)), me.p_answers * me.pace, 2.0)
+
+
+@helper
+def owes_answer(me: Any) -> bool:
+    """Whether a question awaits its answer, or a proposal its reply on this seat's turn."""
+    return bool(me.n_questions != 0 or (me.owes_reply != 0 and me.turn % 2 == me.seat))
 
 
 @helper
 def value_messages(state: PlayerState, tables: SixTables) -> None:
     """Set `candidates` and `values` to the best messages and their `message_value`, best first.
+
+    If an answer is owed it is the only candidate, and its question leaves the queue.
 
     Args:
         state: The speaker's state, with its runs evaluated.
@@ -260,55 +392,21 @@ def value_messages(state: PlayerState, tables: SixTables) -> None:
     """
     me = state.me
     for rank in range(CANDIDATES):
-        me.candidates[rank, 0], me.values[rank] = SILENCE, -ENDLESS
+        me.candidates[rank, 0], me.values[rank] = NONE, -ENDLESS
     me.valued_at = me.turn
-    _value_news(state, tables)
-    _value_replies(state, tables)
-    _value_own_place(state, tables)
-    if me.settled:
-        _value_fetching(state, tables)
-
-
-@helper
-def say(state: PlayerState, tables: SixTables, act: int, description: int, cards: int) -> None:
-    """Update the state of the dialogue on a message of one's own.
-
-    Args:
-        state: The speaker's state.
-        tables: The board's tables.
-        act: The message's act.
-        description: The description that it has, or NONE.
-        cards: The set of cards that it names.
-    """
-    me = state.me
-    params, me.last_act, me.has_news = me.params, act, 1
-    if act == YES:
-        me.plan, me.owes_reply = me.partner_plan, 0
-        # A plan that the cards do not explain is meant to last.
-        if count(me.plan) == 1 and me.p_run[lowest(me.plan)] < params.p_odd_run:
-            me.p_follows = min(me.p_follows, params.p_follows_after_odd)
-    elif act == NO:
-        refuse_runs(me, me.partner_plan)
-    elif act == ASK_PARTNER:
-        me.asked_place = 1
-    elif act in (RUN, ASK_CARD):
-        if act == RUN:
-            me.plan = me.proposed = runs_within(cards)
-            me.proposed_at, me.owes_reply, me.plan_in_doubt = me.turn, 0, 0
-        for card in range(N_CARDS):
-            if has(cards, card):
-                me.asked_at[card] = me.turn
-        me.asked, me.listening_turns = me.asked | cards, -as_int(params.reply_turns)
-    elif act == HAVE:
-        me.told, me.claimed = me.told | cards, me.claimed | cards
-    elif act == SELF_AT:
-        add_claim(state, as_int(ME), tables.around[description], params.self_claim)
-        me.owes_place = 0
-        if not me.said_place:
-            me.said_place, me.start_axis = 1, tables.description_axis[description]
+    if me.n_questions:
+        answer = _answer(state, tables, read_row(me.questions, as_int(0)))
+        _consider(me, tables, answer, me.params.answer_moves, 1.0)
+        me.n_questions -= 1
+        for row in range(me.n_questions):
+            write_row(me.questions, row, read_row(me.questions, row + 1))
+    elif owes_answer(me):
+        _consider(me, tables, _reply_to_plan(me), me.params.answer_moves, 1.0)
+        me.owes_reply = 0
     else:
-        add_claim(state, as_int(ME), tables.around[description], params.card_claim)
-        me.told, me.described = me.told | cards, me.described | cards
-        said = state.said[lowest(cards)]
-        for place in range(len(said)):
-            said[place] *= tables.likelihood[description, place]
+        _value_news(state, tables)
+        _value_expected(state, tables)
+        if me.settled:
+            _value_fetching(state, tables)
+        else:
+            _value_own_place(state, tables)

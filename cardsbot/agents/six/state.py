@@ -10,10 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cardsbot.agents.routes import APART, Sheet, Terrain, make_sheet, survey
+from cardsbot.agents.search.routes import (
+    UNREACHABLE,
+    DistanceTables,
+    Workspace,
+    distance_tables,
+    make_workspace,
+)
 from cardsbot.agents.six.params import PARAMS, SixParams
 from cardsbot.base.jit import helper
-from cardsbot.tasks.six.cards import N_CARDS, N_RUNS, RUNS, as_bits
+from cardsbot.game.messages import CardsMessage
+from cardsbot.tasks.six.cards import N_CARDS, N_RUNS, RUNS, SUITS, as_bits
 from cardsbot.tasks.six.game import SixGame
 
 SAMPLES = 256
@@ -26,10 +33,20 @@ LONG_AGO = -(10**9)
 RUN_BITS = np.array([as_bits(run) for run in RUNS])
 
 ACTS = (
-    *("", "accept", "reject", "where partner", "suit", "run", "where card", "have", "self"),
-    "card",
+    *("yes", "no", "dont_know", "suit", "run", "i_search", "you_search"),
+    *("ask_partner", "ask_card", "ask_if", "ask_hand"),
+    *("self_at", "card_at", "card_not_at", "found", "have", "need", "lack"),
 )
-SILENCE, YES, NO, ASK_PARTNER, SUIT, RUN, ASK_CARD, HAVE, SELF_AT, CARD_AT = range(len(ACTS))
+"""The grammar's dialogue acts, in the order of their numbers here."""
+YES, NO, DONT_KNOW, SUIT, RUN, I_SEARCH, YOU_SEARCH = range(7)
+ASK_PARTNER, ASK_CARD, ASK_IF, ASK_HAND = range(7, 11)
+SELF_AT, CARD_AT, CARD_NOT_AT, FOUND, HAVE, NEED, LACK = range(11, len(ACTS))
+ASK_OTHER, AFFIRM, DENY, ACKNOWLEDGE = range(len(ACTS), len(ACTS) + 4)
+"""A question that was not understood; and "yes", "no" and "ok" that are not about a run."""
+MAILBOX = 32
+"""The most messages that are read or said in one turn, and the most that await an answer."""
+
+Message = tuple[int, int, int]
 
 _INTEGERS = (
     # The latest observation.
@@ -47,7 +64,15 @@ _INTEGERS = (
     *("plan", "partner_plan"),  # The set of runs that each has last proposed or accepted.
     *("proposed", "proposed_at"),  # Its proposal, until that has a reply, and its turn.
     "plan_in_doubt",  # Whether the partner may have left `partner_plan`.
-    *("owes_reply", "owes_place"),  # Whether a proposal, or "where are you?", awaits its reply.
+    "agreed_suit",  # The runs of the suit that it has agreed to keep to, if any.
+    "owes_reply",  # Whether the partner's proposal awaits its reply.
+    *("unanswered", "question_at"),  # The cards of its open questions, and the turn of the last.
+    "topic",  # The card that "it" stands for, as a set.
+    "asks_hand",  # Whether it wants to know what the partner holds.
+    "doubts",  # How often it has run out of patience.
+    "partner_volunteers",  # Whether the partner has ever given news unasked.
+    "n_sayable",  # It uses only the descriptions before this one.
+    *("n_heard", "n_said", "n_questions"),  # The rows in use of `inbox`, `outbox` and `questions`.
     *("asked_place", "said_place", "heard_place"),  # Whether these have been said at all.
     *("last_act", "heard_at"),  # Its latest message's act, and the turn of its partner's.
     "chatter",  # By how many the partner's messages have lately outnumbered its silences.
@@ -57,6 +82,7 @@ _INTEGERS = (
     *("has_news", "planned_at", "valued_at"),
     # Walking and waiting.
     *("stepping_to", "came_from"),
+    *("bumped_into", "bumps"),  # The place that it last failed to step on, and how often running.
     "goal",  # The place that it is committed to reach, or NONE.
     "stale_steps",  # Its steps since it last saw a new place.
     "handling_turns",  # The turns in a row on which it had a card to pick up or drop.
@@ -67,6 +93,8 @@ _REALS = (
     "pace",  # The moves that it takes to find one more card.
     "patience",  # The turns that it stands idle before it doubts the plan.
     "wait_until",  # The last turn on which it leaves the walking to its partner.
+    "half_preference",  # As the parameter, until the search is divided in words.
+    "channel_noise",  # The probability that a message is garbled.
     "p_follows",  # The partner would follow a change of plan.
     "p_answers",  # The partner would answer a question.
     *("start_axis", "partner_start_axis"),  # `axis`, where each first said that it was.
@@ -108,6 +136,8 @@ VARIABLES = np.dtype(
         ("ready", np.float32, (N_RUNS, SAMPLES)),  # The moves until a run's cards are all known.
         ("candidates", np.int64, (CANDIDATES, 3)),  # The messages valued highest, best first,
         ("values", np.float64, CANDIDATES),  # and their values.
+        # This turn's messages of the partner's and of its own, and those that await an answer.
+        *((name, np.int64, (MAILBOX, 3)) for name in ("inbox", "outbox", "questions")),
         # Workspace.
         ("tours", np.float64, (2, 64)),
         ("tour_starts", np.int64, (2, 64)),
@@ -136,7 +166,8 @@ class PlayerState(NamedTuple):
         maps: [N_MAPS, P].
         belief: [P, 52], the probability that a card lies on a place.
         said: [52, P], the likelihood of all that this player has said of where a card lies.
-        terrain: The board's distances, with the invisible walls that it has met.
+        used: [53, D], whether it has said a description of a card there, or last of itself.
+        paths: The board's distances, with the invisible walls that it has met.
         routes: [2, P + 1], each player's place and then its stops, ending in NONE.
     """
 
@@ -144,7 +175,8 @@ class PlayerState(NamedTuple):
     maps: np.ndarray
     belief: np.ndarray
     said: np.ndarray
-    terrain: Terrain
+    used: np.ndarray
+    paths: DistanceTables
     routes: np.ndarray
 
 
@@ -154,62 +186,103 @@ class SixTables(NamedTuple):
     Attributes:
         in_sight: [P, offsets], the place seen at each offset, or -1.
         likelihood: [D, P], a literal listener's Pr(description | place).
-        sayable: [D, P], whether a description is true of a place, or else the least untrue.
+        understood: [D, P], the likelihood that it expects of its partner. In open talk that is
+            flat over the places that the plain words cover, since a stranger may know no more.
+        true: [D, P], whether a description's plain words are true of a place.
+        sayable: [D, P], the same, less the words that people do not use for the place.
+        n_given: The game's own M meanings come first among the descriptions,
+        n_worded: and the rows and columns of single squares from here on.
         around: [D, P], how likely a player who is at a description is to search a place.
         axis: [P], from -1 in one half of the board to 1 in the other.
         description_axis: [D], the mean of `axis` where a description is said.
-        messages: [heard, 3], the message that each value of `heard` stands for.
+        messages: [heard, 3], the message that each value of `heard` stands for in fixed talk.
+        prices: [heard], what each of those costs to say, in moves. Empty if all cost the same.
         quantiles: [52, SAMPLES], when a card is found in each sample, from 0 to 1.
-        sheet: The route planner's workspace.
+        workspace: The route planner's workspace.
     """
 
     in_sight: np.ndarray
     likelihood: np.ndarray
+    understood: np.ndarray
+    true: np.ndarray
     sayable: np.ndarray
+    n_given: int
+    n_worded: int
     around: np.ndarray
     axis: np.ndarray
     description_axis: np.ndarray
     messages: np.ndarray
+    prices: np.ndarray
     quantiles: np.ndarray
-    sheet: Sheet
+    workspace: Workspace
 
 
-def make_tables(game: SixGame, params: SixParams) -> tuple[SixTables, Terrain]:
+def encode(message: CardsMessage) -> Message:
+    """Return a message of the game's as three integers."""
+    description = NONE if message.meaning is None else message.meaning
+    return ACTS.index(message.act), description, as_bits(message.cards)
+
+
+def _descriptions(game: SixGame, params: SixParams) -> tuple[np.ndarray, np.ndarray]:
+    """The tables `likelihood` and `sayable`."""
+    likelihood, n_given = game.likelihood(params.noise), len(game.messages)
+    true = game.description_truths[: None if params.open_talk else n_given].copy()
+    # Of the words that are true, it uses those that people also use for the place, if any.
+    usual = true[:n_given] & game.truths
+    true[:n_given] = np.where(usual.any(axis=0), usual, true[:n_given])
+    if params.open_talk:
+        finer = game.description_meanings[n_given:]
+        finer = (1 - params.noise) * finer / finer.max(axis=1, keepdims=True) + params.noise
+        likelihood = np.vstack([likelihood, finer])
+    # With a user's own meanings, no word may be true of a place. Then it uses the likeliest.
+    unnamed = ~true[:n_given].any(axis=0)
+    true[:n_given] |= unnamed & (likelihood[:n_given] == likelihood[:n_given].max(axis=0))
+    return likelihood, true
+
+
+def make_tables(
+    game: SixGame, params: SixParams, prices: np.ndarray
+) -> tuple[SixTables, DistanceTables]:
     """Compute a board's tables.
 
     Args:
         game: The game as players see it, without its invisible walls.
         params: The parameters of the bot that will use them.
+        prices: As in `SixTables`.
 
     Returns:
         The tables, and the distances on the board.
     """
-    terrain, likelihood = survey(game), game.likelihood(params.noise)
+    paths, (likelihood, sayable) = distance_tables(game), _descriptions(game, params)
+    true = game.description_truths[: len(sayable)].copy()
     reach = math.sqrt(game.n_places) / params.areas_across
-    around = likelihood**2 @ np.exp(-terrain.distances / reach)
+    around = likelihood**2 @ np.exp(-paths.distances / reach)
     # The axis joins the two places that are farthest apart.
-    distances = np.where(terrain.distances < APART, terrain.distances, 0)
+    distances = np.where(paths.distances < UNREACHABLE, paths.distances, 0)
     one, other = np.unravel_index(distances.argmax(), distances.shape)
     along = distances[one] - distances[other]
     axis = np.tanh((along - np.median(along)) / params.border_moves)
-    messages = [(SILENCE, NONE, 0)] + [
-        (ACTS.index(about), NONE if meaning is None else meaning, as_bits(cards))
-        for about, meaning, cards in game.utterances
-    ]
+    fixed = range(1, game.message_table.starts[len(game.fixed_kinds)])
+    messages = [(NONE, NONE, 0), *(encode(game.read(heard)) for heard in fixed)]
     # A Latin hypercube: each card has every quantile once.
     quantiles = np.tile((np.arange(SAMPLES, dtype=np.float32) + 0.5) / SAMPLES, (N_CARDS, 1))
     tables = SixTables(
         game.in_sight.copy(),
         likelihood,
-        game.truths | (likelihood == likelihood.max(axis=0)),
+        np.where(true | sayable, 1, params.noise) if params.open_talk else likelihood,
+        true,
+        sayable,
+        len(game.messages),
+        game.places.n_worded if params.open_talk else len(likelihood),
         around / around.max(axis=1, keepdims=True),
         axis,
         likelihood**2 @ axis / (likelihood**2).sum(axis=1),
         np.array(messages),
+        prices,
         np.random.default_rng(0).permuted(quantiles, axis=1),
-        make_sheet(game.n_places),
+        make_workspace(game.n_places),
     )
-    return tables, terrain
+    return tables, paths
 
 
 def initial_variables(game: SixGame, params: SixParams) -> np.ndarray:
@@ -226,10 +299,12 @@ def initial_variables(game: SixGame, params: SixParams) -> np.ndarray:
     me["patience"] = params.patience_turns + params.patience_per_width * math.sqrt(places)
     me["wait_until"] = game.max_turns * params.wait_share
     me["p_follows"], me["p_answers"] = params.p_follows, params.p_answers
+    me["half_preference"], me["channel_noise"] = params.half_preference, game.channel.noise
+    me["n_sayable"] = game.places.n_worded if params.open_talk else len(game.messages)
     me["partner_plan"] = params.convention
     me["has_news"] = me["odds_together"] = me["credence"] = 1
     me["stepping_to"] = me["goal"] = me["came_from"] = me["valued_at"] = NONE
-    me["heard_at"] = me["asked_at"] = LONG_AGO
+    me["heard_at"] = me["asked_at"] = me["question_at"] = LONG_AGO
     return me
 
 
@@ -270,6 +345,25 @@ def runs_within(cards: int) -> int:
     for run in range(N_RUNS):
         runs |= (RUN_BITS[run] & ~cards == 0) << run
     return runs
+
+
+@helper
+def suit_of(runs: int) -> int:
+    """The set of all the runs in the suit of a set's lowest run."""
+    in_suit = N_RUNS // len(SUITS)
+    return ((1 << in_suit) - 1) << lowest(runs) // in_suit * in_suit
+
+
+@helper
+def read_row(rows: np.ndarray, row: int) -> Message:
+    """The message in a row of a table."""
+    return rows[row, 0], rows[row, 1], rows[row, 2]
+
+
+@helper
+def write_row(rows: np.ndarray, row: int, message: Message) -> None:
+    """Put a message in a row of a table."""
+    rows[row, 0], rows[row, 1], rows[row, 2] = message
 
 
 @helper

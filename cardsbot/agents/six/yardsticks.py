@@ -10,7 +10,7 @@ import functools
 import numpy as np
 
 from cardsbot.agents.compiled import start
-from cardsbot.agents.routes import APART
+from cardsbot.agents.search.routes import UNREACHABLE
 from cardsbot.agents.six import belief, planning
 from cardsbot.agents.six.agent import SixAgentState, SixBot, arrays_of
 from cardsbot.agents.six.params import SixParams
@@ -23,10 +23,9 @@ from cardsbot.tasks.six.game import SixGame
 from cardsbot.tasks.six.messages import DECLARE, DROP, PICK_UP, STAY
 from cardsbot.tasks.six.rules import HELD, HERE, MOVES_LEFT, SixRules
 
-ONE_MIND = SixParams(
-    speaks=False, centralised=True, wait_exponent=0, horizon_moves=8, unreachable_moves=1000
-)
-FIXED_RUN = SixParams(speaks=False, convention=1, half_preference=0.9, wait_exponent=0)
+_SILENT = SixParams(speaks=False, wait_exponent=0, wall_tries=1)
+ONE_MIND = _SILENT.replace(centralised=True, horizon_moves=8, unreachable_moves=1000)
+FIXED_RUN = _SILENT.replace(convention=1, half_preference=0.9)
 
 
 class FixedRun(SixBot):
@@ -44,6 +43,10 @@ class Porter(SixBot):
 
     def __init__(self) -> None:
         super().__init__(ONE_MIND)
+
+    def compiles(self, game: Game) -> bool:
+        """False: its script is in Python."""
+        return False
 
     def reset(self, game: Game, seat: int = 0, rng: np.random.Generator | None = None) -> None:
         """Begin a game in a seat."""
@@ -74,7 +77,9 @@ class Porter(SixBot):
         return DECLARE if me["seat"] and observation["partner_declared"] else action
 
     def _depot(self, place: int) -> int:
-        return int(self._centres[(self._brain.distances[0, place, self._centres] < APART).argmax()])
+        return int(
+            self._centres[(self._brain.distances[0, place, self._centres] < UNREACHABLE).argmax()]
+        )
 
     def _toward(self, place: int, goal: int) -> int:
         return int(self._brain.distances[0, goal, self._brain.next_place[0, place]].argmin())
@@ -188,6 +193,6 @@ def _play(
             for seat, action in enumerate(actions):
                 if STAY < action < game.next_place.shape[1] and seen[seat, PLACE] == places[seat]:
                     wall = game.next_place[places[seat], action]
-                    belief.add_wall(state, wall, agent.tables.sheet.spare)
+                    belief.add_wall(state, wall, agent.tables.workspace.spare)
         for column in range(OUTCOME_SIZE):
             out[row, column] = rows[DEALER, column]

@@ -11,7 +11,10 @@ SIX = Task(
     options={"sight": DEFAULT_SIGHT},
     maxims="cardsbot.tasks.six.metrics:MAXIMS",
     baselines="cardsbot.tasks.six.baselines:baselines",
-    bots={"listener": "cardsbot.agents.bots:_Six", "dialog": "cardsbot.agents.bots:_Six"},
+    bots={
+        "listener": "cardsbot.agents.six.bots:listener",
+        "dialog": "cardsbot.agents.six.bots:dialog",
+    },
     partner="dialog",
     narrator="cardsbot.tasks.six.view:SixNarrator",
     controls="cardsbot.tasks.six.view:SixControls",

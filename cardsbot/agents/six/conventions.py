@@ -1,5 +1,0 @@
-"""Moved."""
-
-from cardsbot.agents.six.yardsticks import FixedRun, Porter
-
-__all__ = ["FixedRun", "Porter"]
