@@ -24,13 +24,13 @@ PAIRS = ["--pair=listener,dialog", "--pair=random,random"]
 def test_a_file_gives_what_its_options_give(cli, write, text):
     path = write("small.toml", text)
     assert cli("simulate", path, "--json")[1] == cli("simulate", *OPTIONS, *PAIRS, "--mute")[1]
-    assert cli("simulate", path)[1].startswith("Six régions\n6 regions")
+    assert cli("simulate", path)[1].startswith("Six régions\nTask regions, 6 regions")
 
 
 def test_a_title_that_cannot_be_shown_does_not_cost_the_table(spawn, write):
     path = write("small.toml", SMALL)
     command = spawn("-m", "cardsbot", "simulate", path, PAIRS[1], PYTHONIOENCODING="ascii")
-    assert command.communicate()[0].startswith("Six r?gions\n6 regions")
+    assert command.communicate()[0].startswith("Six r?gions\nTask regions, 6 regions")
 
 
 def test_the_command_line_wins_even_with_a_default(cli, write):

@@ -56,9 +56,8 @@ def results_table(experiment: Experiment, batch: Batch, yardsticks: Sequence[Row
 def _setting(setup: Setup, every: bool, count: int, limits_differ: bool) -> str:
     game, settings = setup.game, setup.settings
     places = "regions" if game.has_regions else "squares"
-    parts = [] if game.task == places else [f"Task {game.task}"]
-    parts += [
-        f"{game.n_places} {places}, board {settings['board']}",
+    parts = [
+        f"Task {game.task}, {game.n_places} {places}, board {settings['board']}",
         f"{len(game.messages)} meanings ({settings['meanings']})",
         f"{'all ' if every else ''}{count:,} deals, seed {settings['seed']}",
     ]

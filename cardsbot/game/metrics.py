@@ -156,7 +156,7 @@ class Maxim(NamedTuple):
     Attributes:
         name: Its key in the results.
         total: The count above the line.
-        count: The count below it. "games" and "said", the turns spent speaking, are always there.
+        per: The count below it. "games" and "said", the turns spent speaking, are always there.
         group: The title of the printed block that it is in.
         heading: The title of its column there.
         note: What the key says of it.
@@ -165,7 +165,7 @@ class Maxim(NamedTuple):
 
     name: str
     total: str
-    count: str
+    per: str
     group: str = "Talk"
     heading: str = ""
     note: str = ""
@@ -177,12 +177,12 @@ class Maxims(NamedTuple):
 
     Attributes:
         measures: In the order of the printed table.
-        count: Takes a `cardsbot.sims.pairing.Played`, and returns each count as `[games, seat]`.
+        tally: Takes a `cardsbot.sims.tables.Played`, and returns each count as `[games, seat]`.
             A measure whose counts are left out is null.
     """
 
     measures: Sequence[Maxim]
-    count: Callable[[Any], Mapping[str, np.ndarray]]
+    tally: Callable[[Any], Mapping[str, np.ndarray]]
 
 
 class Baseline(NamedTuple):

@@ -89,7 +89,7 @@ class Speech(NamedTuple):
 
 def speeches(record: Record) -> list[Speech]:
     """All that was said in a game, in order. A text is read as it was when it was said."""
-    game, said = record.game, []
+    game, said = record.game, list[Speech]()
     episode = Episode(game) if record.texts else None
     if episode:
         episode.begin(record.row)
@@ -153,7 +153,7 @@ def count(played: Played) -> Counts:
     if played.game.talk == "open":
         repeated, asked, answered = np.stack(list(map(_conversation, played.records)), axis=1)
         counts |= {"repeated": repeated, "compared": said, "asked": asked, "answered": answered}
-    counts |= maxims_of(played.game).count(played)
+    counts |= maxims_of(played.game).tally(played)
     pooled = {name: np.column_stack([each, each.sum(axis=1)]) for name, each in counts.items()}
     return pooled | {"games": np.ones((len(said), len(SPEAKERS)))}
 
@@ -171,12 +171,12 @@ class Talk:
     def add(self, counts: Mapping[str, np.ndarray], weights: np.ndarray | None) -> None:
         """Take in a chunk's counts, and its deals' probabilities if they differ."""
         for measure in maxims_of(self._game).measures:
-            if measure.total in counts and measure.count in counts:
+            if measure.total in counts and measure.per in counts:
                 for column, speaker in enumerate(SPEAKERS):
                     ratio = self._ratios.setdefault((speaker, measure.name), Ratio(measure.share))
                     above, below = (
                         counts[measure.total][:, column],
-                        counts[measure.count][:, column],
+                        counts[measure.per][:, column],
                     )
                     ratio.add(above, below, np.ones(len(above)) if weights is None else weights)
 
