@@ -1,5 +1,7 @@
 """The figure of `cardsbot evaluate`."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -17,7 +19,7 @@ def plot_scorecard(scorecard: Scorecard) -> Figure:
         scorecard: What `cardsbot.sims.scorecard.evaluate` returns, or its JSON read back.
     """
     groups, partners = rows_by(scorecard, "group"), rows_by(scorecard, "partner")
-    lines = {}
+    lines: dict[str, dict[str, Any]] = {}
     for group, names in GROUPS.items():
         lines |= {_HEADINGS[group]: groups[group]} | {name: partners[name] for name in names}
     title = f"Scorecard {scorecard['scorecard']}: squares in open talk"

@@ -1,7 +1,10 @@
 """PragmaticBot in open talk, on the one-card game.
 
-`agent` has its turn, `partner_model` its beliefs, `listener_model` what its partner knows, `values`
-what a message is worth, `descriptions` its RSA speaker, and `params` every constant.
+A turn (`agent`) updates the dialogue state (`state`) on the partner's text (`understanding`), and
+then chooses what to say (`policy`) by what each message is worth (`values`), or else moves
+(`navigation`). The state holds the beliefs about the card and the partner (`partner_model`) and
+what the partner knows (`listener_model`). `descriptions` has the RSA speaker, and `params` every
+constant.
 """
 
 from cardsbot.agents.conversation.agent import Conversation, ConversationAgent

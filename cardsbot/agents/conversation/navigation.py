@@ -11,18 +11,15 @@ class Navigator:
 
     Args:
         tables: The game's tables.
+        planner: The route planner.
+        place: Where the bot starts.
 
     Attributes:
         unsearched: `[p]` is whether the bot can reach place p and has yet to search it.
     """
 
-    def __init__(self, tables: Tables) -> None:
-        self._tables = tables
-        self._planner = RoutePlanner(tables.game, tables.options.replan_tries)
-
-    def begin(self, place: int) -> None:
-        """Start a game, with no route yet."""
-        game = self._tables.game
+    def __init__(self, tables: Tables, planner: RoutePlanner, place: int) -> None:
+        game, self._tables, self._planner = tables.game, tables, planner
         self.unsearched = game.parts == game.parts[place]
         self._size = self._left = int(self.unsearched.sum())
         self._weights = np.zeros(game.n_places)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cardsbot.agents import store
 from cardsbot.agents.conversation.descriptions import Descriptions, describe_board, turns_per_place
-from cardsbot.agents.conversation.params import KIN, ConversationParams
+from cardsbot.agents.conversation.params import ConversationParams
 from cardsbot.agents.params import PragmaticParams
 from cardsbot.agents.search import openings
 from cardsbot.agents.search.routes import distance_tables
@@ -95,7 +95,8 @@ class Tables:
         options: PragmaticParams,
         prices: np.ndarray | None = None,
     ) -> None:
-        styles = (params.styles[KIN] * options.trust, *params.styles[KIN + 1 :])
+        kin, forthcoming, reticent, silent = params.styles
+        styles = kin * options.trust, forthcoming, reticent, silent
         self.game, self.options, self._prices = game, options, prices
         self.params = dataclasses.replace(params, styles=styles)
         names = game.places.names

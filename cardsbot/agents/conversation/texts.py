@@ -2,14 +2,26 @@
 
 from collections.abc import Sequence
 
+from cardsbot.base.errors import InputError
 from cardsbot.game import Game
-from cardsbot.language import Places, Utterance, speak
+from cardsbot.language import ACTS, Places, Utterance, speak
+
+
+def check_game(game: Game, player: str) -> None:
+    """Refuse, in the name of a player, any game but the one-card game in open talk.
+
+    Raises:
+        InputError: If it is another game.
+    """
+    if "card" not in game.deal_columns or game.talk != "open":
+        raise InputError(f"{player} plays squares or regions, with --talk open")
 
 
 def read(text: str, game: Game, asked: Utterance | None) -> tuple[Utterance, ...]:
     """Return the messages of a text, given the reader's own message that it may be a reply to."""
     number = game.say(asked.act, asked.place) - game.n_moves if asked else 0
-    return tuple(Utterance(each.act, each.meaning) for each in game.parse(text, number))
+    messages = game.parse(text, number)  # A task may add kinds of message, which are left out.
+    return tuple(Utterance(each.act, each.meaning) for each in messages if each.act in ACTS)
 
 
 def compose(utterances: Sequence[Utterance], places: Places, *, refining: bool = False) -> str:

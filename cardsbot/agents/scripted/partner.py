@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from cardsbot.agents.conversation.texts import read
+from cardsbot.agents.conversation.texts import check_game, read
 from cardsbot.agents.scripted.compass import AXES, CORNERS, OPPOSITE, compass_of, side_words
 from cardsbot.agents.scripted.personas import POPULATION, Persona
 from cardsbot.agents.scripted.phrases import PHRASES
-from cardsbot.base.errors import InputError, one_of
+from cardsbot.base.errors import one_of
 from cardsbot.game import Game, Observation
 from cardsbot.language import Utterance
 
@@ -45,8 +45,7 @@ class ScriptedPartner:
         Raises:
             InputError: If the game is not the one-card game in open talk.
         """
-        if "card" not in game.deal_columns or game.talk != "open":
-            raise InputError("a scripted partner plays squares or regions, with --talk open")
+        check_game(game, "a scripted partner")
         self._game, self._rng = game, rng
         self._compass = compass_of(game, self.persona.side_width)
         self._searched = np.zeros(game.n_places)
