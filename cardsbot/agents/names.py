@@ -10,7 +10,6 @@ from typing import Any
 
 from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
 from cardsbot.agents.protocol import Agent
-from cardsbot.agents.scripted import AGENTS as SCRIPTED
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.options import (
     bind_options,
@@ -31,7 +30,6 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "pragmatic": PragmaticBot,
     "baby": BabyBot,
     "random": RandomBot,
-    **SCRIPTED,
 }
 REGISTERED: dict[str, Callable[..., Agent]] = {}
 """The agents that `register_agent` has added."""
@@ -52,7 +50,7 @@ def register_agent(name: str, factory: Callable[..., Agent]) -> None:
     """
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(f"an agent's name has letters, digits, - and _ only, not {name!r}")
-    if name.lower() in _BUILT_IN:
+    if name.lower() in _BUILT_IN | _scripted():
         raise InputError(f"{name} is a built-in agent; register yours under another name")
     if not callable(factory) or _is_instance(factory):
         raise InputError(f"register {name} with a class, or a function that makes a new agent")
@@ -140,7 +138,7 @@ def _is_whole(text: str, folder: Path) -> bool:
     if source.lower().endswith(".py"):
         known = os.path.isfile(folder / local_path(source))  # noqa: PTH113 (it never raises)
     else:
-        known = bool(re.fullmatch(r"[\w.]+:\w+", name)) or name in _BUILT_IN | REGISTERED
+        known = bool(re.fullmatch(r"[\w.]+:\w+", name)) or name in _registry(name)
     values = [setting.partition("=")[2].strip() for setting in settings]
     return known and not any(
         each.startswith(tuple("([{'\"")) and read_value(each) == each for each in values
@@ -152,11 +150,24 @@ def _look_up(name: str) -> Callable[..., Agent]:
         if not callable(found := load_object(name)):
             raise InputError(f"{name} is not a class or a function; name one that makes an agent")
         return found
-    known = _BUILT_IN | REGISTERED
+    known = _registry(name)
     try:
         return known[one_of("agent", name, known)]
     except InputError as error:
         raise InputError(f"{error}, or name your own as in my_file.py:MyAgent") from None
+
+
+def _registry(name: str) -> dict[str, Callable[..., Agent]]:
+    """The agents by name: at least those needed to look one name up."""
+    known = _BUILT_IN | REGISTERED
+    return known if name in known else known | _scripted()
+
+
+def _scripted() -> dict[str, Callable[..., Agent]]:
+    """The scripted partners. They speak English, whose grammar is slow to import."""
+    from cardsbot.agents.scripted import AGENTS
+
+    return dict(AGENTS)
 
 
 def _is_instance(agent: object) -> bool:

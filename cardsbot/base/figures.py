@@ -74,7 +74,21 @@ def panels(
     title: str | None,
     ax: Axes | None = None,
 ) -> tuple[Figure, list[Axes]]:
-    """A new figure with panels in rows, or the user's one panel."""
+    """A new figure with panels in rows, or the user's one panel.
+
+    Args:
+        count: The number of panels.
+        across: How many go in a row.
+        size: The figure's width and height in inches, before any title.
+        title: A heading, which is the user's text.
+        ax: The user's own axes, to use in place of a new figure.
+
+    Returns:
+        The figure and its panels.
+
+    Raises:
+        InputError: `ax` is given for several panels.
+    """
     if ax is None:
         figure = new_figure(size, title)
         grid = figure.add_gridspec(-(-count // across), across)
@@ -98,6 +112,7 @@ def new_figure(size: tuple[float, float], title: str | None) -> Figure:
 
 
 def checked_width(width: float | None) -> float | None:
+    """Return a width in inches that the user gave, if it is from 2 to 50."""
     return None if width is None else real_number("the width in inches", width, least=2, most=50)
 
 
@@ -125,6 +140,7 @@ def text(words: object, most: int = 1000) -> str:
 
 
 def lines(*labels: str) -> int:
+    """How many lines the tallest label has."""
     return max(label.count("\n") for label in labels) + 1
 
 

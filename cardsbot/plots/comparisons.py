@@ -35,6 +35,15 @@ def pairings(
         measure: A column of `cardsbot.summarise`; by default "moves_all".
         pairs: The pairs to show, in order; by default all.
         labels: New names for pairs or agents.
+        title: A heading.
+        width: In inches; by default what suits the figure.
+        ax: Axes to draw on, in place of a new figure.
+
+    Returns:
+        The figure, which is that of `ax` if one was given.
+
+    Raises:
+        InputError: The results lack the measure or a pair, or have too many pairings.
     """
     batch = Results(results, pairs, labels)
     batch.check_size(MAX_ROWS)
@@ -106,7 +115,7 @@ def table(
 ) -> Figure:
     """Draw seat 0's agents against seat 1's, darker where better, with a panel for each setup.
 
-    The arguments are those of `pairings`. A pairing that was not played is left blank.
+    Arguments, result and errors are as for `pairings`. One that was not played is blank.
     """
     batch = Results(results, pairs, labels)
     shown, seats = Measure(batch, measure), [seats_of(row["pair"]) for row in batch.rows]

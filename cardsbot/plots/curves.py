@@ -36,8 +36,17 @@ def wins(
 ) -> Figure:
     """Draw the share of all games that is won by each turn, or by each number of "moves".
 
-    Turns and moves differ only in the six-card task. More than seven pairings get a panel each,
-    unless `ax` is given. The other arguments are those of `pairings`.
+    More than seven pairings get a panel each, unless `ax` is given.
+
+    Args:
+        results, pairs, labels, title, width, ax: As for `pairings`.
+        by: "turns" or "moves", which differ in the six-card task.
+
+    Returns:
+        The figure, which is that of `ax` if one was given.
+
+    Raises:
+        InputError: The results lack a pair, or have too many pairings.
     """
     batch = Results(results, pairs, labels)
     batch.check_size(MAX_CURVES if ax is None else MAX_LINES)
@@ -97,10 +106,17 @@ def sweep(
     """Draw measures against a swept setting or an agent's option, with a line for each pairing.
 
     Args:
+        results, pairs, labels, title, width, ax: As for `pairings`.
         measure: One for each panel. By default the moves, and the share won if any game was lost.
         over: Such as "noise" or "dialog@effort"; by default the first thing that varies.
         maxims: `measure_maxims`'s table for the same games, or a file of what
-            `simulate --maxims --json` printed. It adds the measures "true", "bits" and "saved".
+            `simulate --maxims --json` printed. It adds measures such as "true" and "saved".
+
+    Returns:
+        The figure, which is that of `ax` if one was given.
+
+    Raises:
+        InputError: The results lack a measure, vary nothing, or have too many lines.
     """
     batch = Results(results, pairs, labels)
     if maxims is not None:
@@ -141,7 +157,8 @@ def growth(
 ) -> Figure:
     """Draw a bot's speech and play against its solver's effort, from baby to grown-up.
 
-    This is `sweep` over "effort". The share of true messages needs `maxims`.
+    This is `sweep` over "effort", with its arguments, result and errors. The share of true
+    messages needs `maxims`.
     """
     measures = ["messages", *["true"] * (maxims is not None), "success", "moves_all"]
     common: dict[str, Any] = {"pairs": pairs, "labels": labels, "title": title, "width": width}

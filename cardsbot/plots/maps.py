@@ -55,6 +55,13 @@ def heat_maps(
         messages: Those to show, in order; by default all. The speaker chooses among all.
         shared_scale: Whether a colour is one probability in all panels. If not, each panel runs
             from 0 to its own peak, as in the paper.
+        title, width, ax: As for `pairings`.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: A reading or a message is unknown, or the game does not have that reading.
     """
     game = make_game("squares") if game is None else game
     kinds = [one_of("reading", kind, READINGS) for kind in _listed("reading", reading)]
@@ -118,7 +125,19 @@ def regions(
     width: float | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draw a game's numbered regions. With `links`, join those that are one move apart."""
+    """Draw a game's numbered regions.
+
+    Args:
+        game: From `make_game`; by default the 16 regions of the standard board.
+        links: Whether to join regions that are one move apart.
+        title, width, ax: As for `pairings`.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: The game's places are not regions.
+    """
     game = make_game() if game is None else game
     if not (isinstance(game, Game) and game.has_regions):
         raise InputError("only the regions task has regions; give make_game('regions', ...)")

@@ -26,7 +26,16 @@ _METADATA: dict[str, dict[str, Any]] = {
 
 
 def save(figure: Figure, path: FilePath, dpi: float = DPI) -> None:
-    """Write any figure as PNG, SVG or PDF, with real fonts and no date, whole or not at all."""
+    """Write any figure as PNG, SVG or PDF, with real fonts and no date, whole or not at all.
+
+    Args:
+        figure: Ours or the user's own.
+        path: A file, which is replaced. Its suffix gives the format.
+        dpi: A PNG's pixels an inch.
+
+    Raises:
+        InputError: The format is unknown, the picture is too large, or it cannot be written.
+    """
     kind, dpi = _format(path), real_number("dpi", dpi, least=30, most=2400)
     if kind == "png" and figure.get_size_inches().prod() * dpi**2 > MAX_PIXELS:
         raise InputError(f"{path}: over {MAX_PIXELS:,} pixels; lower the dpi, or use .pdf or .svg")

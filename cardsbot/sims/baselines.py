@@ -1,5 +1,6 @@
 """What pairings are read against: a task's yardsticks, and the published figures."""
 
+import functools
 from collections.abc import Sequence
 
 from cardsbot.agents import Agent, DialogBot, ListenerBot
@@ -16,6 +17,7 @@ _BY_DIALOG_BOTS = (
     {"success": 0.906, "moves": 16.6},
 )
 """Table 2 of Vogel, Bodoia, Potts and Jurafsky (NAACL 2013), from 500 games a pairing."""
+_papers_game = functools.cache(make_game)
 
 
 def baselines_of(game: Game) -> Sequence[Baseline]:
@@ -55,7 +57,7 @@ def published(game: Game, agents: Sequence[Agent]) -> dict[str, float] | None:
     usual: dict[type, object] = {ListenerBot: ListenerBot().params, DialogBot: DialogBot().params}
     if any(usual.get(type(agent), False) != getattr(agent, "params", None) for agent in agents):
         return None
-    paper = make_game()
+    paper = _papers_game()
     decisive = ("channel", "talk", "max_moves", "fingerprint")
     if any(getattr(game, name) != getattr(paper, name) for name in decisive):
         return None

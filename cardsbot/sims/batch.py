@@ -201,7 +201,18 @@ class Batch:
 
 
 def run_batch(game: Game, pairs: Pairs | None, games: int | str, seed: int) -> Batch:
-    """Check everything, then play each pairing in this process on a number of deals, or "all"."""
+    """Check everything, then play each pairing in this process.
+
+    Args:
+        game: What is played.
+        pairs, games, seed: As for `simulate`.
+
+    Returns:
+        The batch, whose `summaries` has the figures.
+
+    Raises:
+        InputError: As `simulate` does.
+    """
     batch = Batch([setup_of(game, seed)], check_pairs(pairs), games)
     batch.play(Workers())
     return batch
