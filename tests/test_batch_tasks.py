@@ -169,6 +169,10 @@ def test_every_text_comes_back_as_it_was_typed(tmp_path):
         assert not any(row["text"].startswith("=") for row in csv.DictReader(file))
     save_records(tmp_path / "b", "human,me", records)
     assert [each.record for each in load_records(tmp_path / "b")] == records
+    path = tmp_path / "b/texts.csv"
+    path.write_bytes(path.read_bytes().replace(b"game,turn", b"turn,game"))
+    with pytest.raises(InputError, match=r"texts\.csv, line 1"):
+        load_results(tmp_path / "b", "texts")
 
 
 def test_texts_are_kept_without_turns_and_through_a_crash(tmp_path):

@@ -236,3 +236,4 @@ def test_either_side_of_a_label_may_have_an_equals_sign(cli):
     labels = ["--label=random=Chance (p=0.5)", "--label=listener@seed=0=L (a=2)"]
     assert cli("plot", "pairings", "a", *labels, "-o", "a.svg")[0] == 0
     assert "L (a=2), Chance (p=0.5)" in Path("a.svg").read_text()
+    assert "write a label as in" in cli("plot", "table", "a", "--label=random")[2]

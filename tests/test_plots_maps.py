@@ -72,7 +72,6 @@ def test_regions_are_numbered_and_neighbours_differ(board):
         ("regions --font Nonesuch", "no typeface"),
         ("regions --width 50 --dpi 2400", "lower the dpi"),
         ("pairings nowhere", "nowhere: has no run.json"),
-        ("table nowhere --label dialog", "write a label as in"),
     ],
 )
 def test_bad_commands_end_with_one_line_and_no_file(arguments, cause, cli, tmp_path):

@@ -120,12 +120,14 @@ def read_texts(
     if not run["files"].get(TEXTS, [0])[0]:
         return
     path, limit = folder / TEXTS, csv.field_size_limit(_MAX_TYPED)
+    header = ["pair", *run.get("sweep", ()), *TEXTS_HEADER]
     try:
         table = csv.reader(_finished_lines(path, run))
-        width = len(next(table))
+        if [name.strip("\ufeff") for name in next(table)] != header:
+            raise ValueError
         for row in filter(None, table):
             *labels, game_cell, turn_cell, seat, text = row
-            if len(row) != width or seat not in ("0", "1"):
+            if len(row) != len(header) or seat not in ("0", "1"):
                 raise ValueError
             yield (
                 [*map(from_cell, labels)],
@@ -137,7 +139,10 @@ def read_texts(
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     except (StopIteration, ValueError, csv.Error):
-        raise InputError(f"{path}, line {table.line_num}: is not as cardsbot wrote it") from None
+        raise InputError(
+            f"{path}, line {max(table.line_num, 1)}: is not as cardsbot wrote it, in UTF-8, with "
+            f"commas between {', '.join(header)}"
+        ) from None
     finally:
         csv.field_size_limit(limit)
 
