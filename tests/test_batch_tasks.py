@@ -144,6 +144,17 @@ def test_a_bad_metric_is_named(meet, metric, error, cause):
         simulate(["random,random"], "mine", 1, max_moves=1)
 
 
+def test_a_faulty_metric_does_not_cost_a_saved_game(meet, tmp_path):
+    faulty = [Metric("x", lambda record: 1 / 0)]
+    cardsbot.register_task(
+        "mine", dataclasses.replace(cardsbot.get_task("squares"), metrics=faulty)
+    )
+    record = cardsbot.play(make_game("mine", max_moves=1), ("random", "random"), (0, 0, 0))
+    save_records(tmp_path / "a", "human,random", [record])
+    assert next(load_records(tmp_path / "a")).record == record
+    assert load_results(tmp_path / "a").x.isna().all()
+
+
 def test_simulate_takes_a_game():
     expected = simulate(["random,random"], games=3, **HALL)
     pd.testing.assert_frame_equal(simulate(["random,random"], make_game(**HALL), 3), expected)

@@ -2,6 +2,7 @@
 
 import bisect
 import itertools
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from cardsbot.agents.loop import LOG_ACTION, make_log
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import FilePath
 from cardsbot.game import Record
+from cardsbot.game.metrics import Metric
 from cardsbot.game.record import Texts
 from cardsbot.sims.folder import GAMES, TURNS, claim, read_run
 from cardsbot.sims.pairing import distinct
@@ -112,7 +114,13 @@ def save_records(folder: FilePath, pair_name: str, records: Iterable[Record]) ->
         first = counts.get(name, 0)
         counts[name] = first + len(records)
         played = _as_arrays(records, first)
-        columns = schema.games(played) | {"finished": np.array([each.over for each in records])}
+        try:
+            columns = schema.games(played)
+        except InputError as error:  # A faulty metric must not cost a person's game.
+            print(f"cardsbot: {error}; the game is saved without its metrics", file=sys.stderr)
+            blank = tuple(Metric(metric.name) for metric in schema.metrics)
+            columns = schema._replace(metrics=blank).games(played)
+        columns["finished"] = np.array([each.over for each in records])
         rows = schema.rows([name], played, columns)
         place.add(len(records), rows, pairs=list(counts), counts=counts, total=sum(counts.values()))
     return range(first, counts[name])
