@@ -2,13 +2,15 @@
 
 import copy
 import itertools
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from cardsbot import make_agent, make_game, measure_maxims, play, simulate, summarise
+from cardsbot import InputError, make_agent, make_game, measure_maxims, play, simulate, summarise
 from cardsbot.agents.search.openings import Annealing, improved, unplanned
-from cardsbot.agents.search.routes import distance_tables
+from cardsbot.agents.search.routes import RoutePlanner, distance_tables
 from cardsbot.game import Episode, parse_board
 
 BOTS = ["listener", "dialog", "pragmatic"]
@@ -55,10 +57,67 @@ def test_pragmatic_bot_is_a_good_partner_to_the_others(setting):
     assert (heard.moves < muted.moves_all).all()
 
 
-def test_pragmatic_bot_speaks_truly_of_the_card_and_of_itself():
-    both = measure_maxims(["pragmatic,pragmatic"], "squares", 100).xs("both", level=1)
-    assert both.true_card.item() >= 0.9
-    assert both.true_self.item() >= 0.9
+@pytest.mark.parametrize(("name", "most"), [("dialog", 4), ("pragmatic", 6)])
+def test_speech_is_brief_true_and_never_repeated(name, most):
+    game, counts = make_game("squares"), []
+    for deal in np.random.default_rng(3).integers(game.n_places, size=(60, 3)):
+        record = play(game, (name, name), deal)
+        said = [
+            (seat, message, seen[seat]["place"])
+            for seen, actions in zip(record.observations, record.actions, strict=True)
+            for seat in range(2)
+            if (message := game.said(actions[seat]))
+        ]
+        assert all(game.description_truths[message.meaning, place] for _, message, place in said)
+        assert len(set(said)) == len(said)
+        counts.append(len(said))
+    assert 1 < np.mean(counts) <= most
+
+
+@pytest.mark.parametrize("name", ["dialog", "pragmatic"])
+def test_brevity_comes_from_the_value_of_a_message(name):
+    def messages(option):
+        pair = [f"{name}@{option}"] * 2
+        return simulate([pair], "squares", 100, board=parse_board("......\n" * 5)).messages.mean()
+
+    cheap, dear = (
+        ("speech_cost=0", "speech_cost=1") if name == "dialog" else ("price=0", "price=99")
+    )
+    assert 6 > messages(cheap) > 1
+    assert messages(dear) == 0
+
+
+@pytest.mark.parametrize("name", BOTS)
+def test_a_repeat_teaches_nothing(name):
+    game, beliefs = make_game("squares"), []
+    for later in (0, game.say_card("top")):
+        bot, episode = make_agent(name), Episode(game, (200, 0, 10))
+        bot.reset(game, 0)
+        for said in (0, 0, game.say_card("top"), 0, later, later, 0):
+            episode.step(bot.act(episode.observe(0)), said)
+        beliefs.append(bot.insight().belief)
+    np.testing.assert_array_equal(*beliefs)
+
+
+def test_pragmatic_bot_is_no_worse_than_dialog_beside_strangers():
+    strangers = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "strangers.py"))
+    dialog, pragmatic = (
+        simulate([(name, each) for each in strangers["HELD_OUT"].values()], **SQUARES).moves.mean()
+        for name in ("dialog", "pragmatic")
+    )
+    assert pragmatic < 1.01 * dialog
+
+
+def test_the_route_planner_from_python():
+    game = make_game("squares", parse_board("....#."))
+    planner, weights = RoutePlanner(game), np.array([1, 0, 0, 9, 5.0])
+    route = planner.plan(1, weights)
+    assert route.tolist() == [3, 0]
+    assert planner.search_times(1, route, weights)[[0, 3, 4]].tolist() == [5, 2, -1]
+    assert planner.step(1, 3, weights) == game.move("right")
+    assert planner.plan(1, np.zeros(5)).tolist() == []
+    with pytest.raises(InputError, match="weights must be 5 finite numbers"):
+        planner.plan(1, np.full(5, np.nan))
 
 
 def test_pragmatic_bots_search_different_places_first():
@@ -73,14 +132,17 @@ def test_top_is_read_literally_or_as_not_a_corner(name, narrower):
     game, bot = make_game("squares"), make_agent(name)
     episode, visited = Episode(game, (120, 0, 230)), [120]
     bot.reset(game, 0)
-    for turn in range(40):
-        episode.step(bot.act(episode.observe(0)), game.say_card("top") if turn == 39 else 0)
+    for turn in range(41):
+        said = {0: game.say_self("top left"), 39: game.say_card("top")}.get(turn, 0)
+        episode.step(bot.act(episode.observe(0)), said)
         visited.append(episode.observe(0)["place"])
     bot.act(episode.observe(0))
     belief, literal = bot._brain.beliefs[0].reshape(-1, 2).sum(axis=1), game.likelihood()[0]
     literal[visited] = 0
     literal /= literal.sum()
-    corners = game.meanings.argmax(axis=0) >= 5
+    corners = game.description_truths[
+        [game.places.find(f"top {side} corner") for side in ("left", "right")]
+    ].any(axis=0)
     if narrower:
         assert belief[corners].sum() < literal[corners].sum() / 2
     else:

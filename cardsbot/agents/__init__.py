@@ -3,7 +3,7 @@
 from cardsbot.agents.beliefs import LiteralFilter, PolicyAgent
 from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
 from cardsbot.agents.match import Match, play
-from cardsbot.agents.names import make_agent
+from cardsbot.agents.names import make_agent, register_agent
 from cardsbot.agents.protocol import Agent
 from cardsbot.game import Record
 
@@ -20,4 +20,5 @@ __all__ = [
     "Record",
     "make_agent",
     "play",
+    "register_agent",
 ]

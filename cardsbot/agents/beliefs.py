@@ -150,7 +150,6 @@ def update_filter(tables: FilterTables, belief: np.ndarray, seen: np.ndarray, ac
 
 
 _update_filter = kernel(update_filter)
-keep_floor = normalise
 
 
 class LiteralFilter:
@@ -222,9 +221,9 @@ class PolicyAgent:
         """Get ready for a new game."""
         if self._wants_belief and (self._filter is None or self._filter.game is not game):
             self._filter = LiteralFilter(game)
-        self._action = 0
+        self._action: Any = 0
 
-    def act(self, observation: Observation) -> int:
+    def act(self, observation: Observation) -> Any:
         """Return the policy's action."""
         if self._filter:
             belief = self._filter.update(self._action, observation)

@@ -8,7 +8,7 @@ as PragmaticBot does on both (`search/`). The six-card task has its own (`six/`)
 
 import dataclasses
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ class Implementation:
     """
 
     uses: ClassVar[frozenset[str]] = frozenset()
-    compiled: ClassVar[bool] = True
+    compiled = True
 
     def __init__(self, bot: Any, game: Game) -> None:
         self.bot, self.game = bot, game
@@ -78,7 +78,7 @@ class Implementation:
             f"on {self.game.task} the bots plan online; ask for the model of a regions game"
         )
 
-    def speech_prices(self, actions: range) -> np.ndarray:
+    def speech_prices(self, actions: Iterable[int]) -> np.ndarray:
         """Return the bot's `speech_price` of each of some messages, checked, in moves."""
         what = f"{type(self.bot).__name__}.speech_price"
         prices = (self.bot.speech_price(self.game, action) for action in actions)
@@ -124,10 +124,6 @@ class PlanningBot(Bot):
     def __repr__(self) -> str:
         return repr(self.params)
 
-    @property
-    def recipe(self) -> Any:
-        return self.params
-
     def implementation(self, game: Game) -> Implementation:
         """Return this bot's implementation for a game.
 
@@ -165,7 +161,8 @@ class PlanningBot(Bot):
                     f"the attribute {name}.{option} has no effect; pass it to the constructor, "
                     f"as in super().__init__({option}=...)"
                 )
-        methods = _HOOKS if implementation.compiled else (*_HOOKS, "brain", "explain")
+        has_state = type(implementation).state is not Implementation.state
+        methods = _HOOKS if has_state else (*_HOOKS, "brain", "explain")
         for method in methods:
             if method not in implementation.uses and is_overridden(self, method):
                 raise InputError(
@@ -340,7 +337,6 @@ def _decide(state: RandomState, slot: int, seen: np.ndarray) -> int:
     return draw(state.keys[slot], seen[TURN]) % state.n_actions
 
 
-@dataclasses.dataclass(init=False, repr=False, eq=False)
 class RandomBot(Bot):
     """A baseline for any task: each turn it draws one of all the actions, speech included.
 

@@ -79,10 +79,6 @@ class Bot(ABC):
     _game: Game | None = None
     _calls: tuple[Bound, Callable[[], int]] | None = None
 
-    @property
-    def draws_lots(self) -> bool:
-        return self.stochastic
-
     @abstractmethod
     def brain(self, game: Game, slots: int) -> Any:
         """Return a new agent state.
@@ -178,7 +174,7 @@ def is_overridden(agent: object, method: str) -> bool:
     return owner is not None and not owner.__module__.startswith("cardsbot.agents.")
 
 
-def is_compiled(agent: object, game: Game | None = None) -> bool:
+def is_compiled(agent: object, game: Game) -> bool:
     """Whether compiled code may play an agent's part in a game, with no call to its `act`.
 
     Args:
@@ -189,4 +185,4 @@ def is_compiled(agent: object, game: Game | None = None) -> bool:
         return False
     if any(is_overridden(agent, method) for method in ("reset", "begin", "act")):
         return False
-    return game is None or agent.compiles(game)
+    return agent.compiles(game)

@@ -83,11 +83,12 @@ class ListenerParams(Params):
 
 @dataclass(frozen=True, repr=False)
 class DialogParams(Params):
-    """DialogBot's parameters. Those from `drift` on are for its POMDP on regions.
+    """DialogBot's parameters. `trust` is for squares, and those after it for regions.
 
     Attributes:
         discount: What a win one turn later is worth. A move thus costs 1 - discount wins.
         speech_cost: What a message costs, where the win is worth 1.
+        trust: The prior probability that a partner who speaks is another DialogBot.
         drift: How far a message can draw the imagined partner from the place that it believes in.
         found_odds: How much likelier a partner is to speak of the card once it has found it.
         message_rate: The chance of a message on a turn, in the beliefs that the solver samples for
@@ -99,6 +100,7 @@ class DialogParams(Params):
     name: ClassVar[str] = "DialogBot"
     discount: float = _option(0.99, shown=True, least=0.9, most=0.9999)
     speech_cost: float = _option(0.001, shown=True, least=0, most=1000)
+    trust: float = _option(0.5, least=0, most=0.999)
     drift: float = _option(0.2, shown=True, least=0, most=1)
     found_odds: float = _option(1000.0, least=1, most=1e9)
     message_rate: float = _option(0.3, above=0, most=1)
@@ -110,25 +112,30 @@ class PragmaticParams(Params):
     """PragmaticBot's parameters.
 
     Attributes:
-        trust: The prior probability that its partner is another PragmaticBot.
+        trust: The prior probability that a partner who speaks is another PragmaticBot.
         price: What a message costs, in moves.
+        strangers: The share of its games that it plans to play beside another kind of partner.
+        forgetful: The probability that a stranger goes by the latest message alone.
+        hasty: The probability that it goes by the first alone, if not by the latest.
+        plain_speech: The probability that a stranger uses words in their plain geometric sense,
+            and not with the meanings estimated from people.
+        rationality: The rationality (alpha) of the RSA speaker that it takes a stranger to be.
         least_share: The least weight that a role gives a place, so that each goes on to search
             everything in case its partner does not do its share.
         loyalty: In judging a division of the board, the weight of each move that it loses beside a
             silent partner, where a move beside another PragmaticBot has weight 1.
-        off_schedule: The likelihood of a first message on a turn when none of a PragmaticBot's
-            opening routes has just reached the card's place.
-        schedule_spread: The likelihood that each opening that has just reached it adds, averaged
-            over the openings, is the number of places divided by this.
     """
 
     name: ClassVar[str] = "PragmaticBot"
     trust: float = _option(0.95, shown=True, least=0, most=0.999)
     price: float = _option(0.03, least=0, most=1e6)
+    strangers: float = _option(0.5, least=0, most=1)
+    forgetful: float = _option(0.3, least=0, most=1)
+    hasty: float = _option(0.2, least=0, most=1)
+    plain_speech: float = _option(0.5, least=0, most=1)
+    rationality: float = _option(2.0, least=0, most=100)
     least_share: float = _option(0.03, above=0, most=1)
     loyalty: float = _option(2.0, least=0, most=1000)
-    off_schedule: float = _option(0.002, above=0, most=1)
-    schedule_spread: float = _option(20.0, above=0, most=1e6)
 
 
 ROUTE_OPTIONS = frozenset(field.name for field in dataclasses.fields(Params))

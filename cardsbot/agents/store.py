@@ -21,11 +21,6 @@ _lent: list[dict[str, Any]] = []
 _first_fingerprint = functools.lru_cache(64)(fingerprint)
 
 
-def bots_digest() -> str:
-    """A hash of all the code that decides what a built-in bot does."""
-    return cache.source_digest("agents", "game", "rsa", "solvers")
-
-
 def tables(game: Game, params: Params, kind: type, make: Callable[..., Any], *inputs: Any) -> Any:
     """Return `make(game, params, *inputs)`, computing it only once.
 

@@ -22,6 +22,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from cardsbot.agents import store
+from cardsbot.agents.answers import AnswersQuestions
 from cardsbot.agents.beliefs import bayes_update, normalise
 from cardsbot.agents.bots import Implementation
 from cardsbot.agents.compiled import decide, is_overridden, start
@@ -221,7 +222,7 @@ class ListenerPolicy(_SolvedPolicy):
         return store.tables(self.game, self.bot.params, Solved, solve_listener, self.objective())
 
 
-class DialogPolicy(_SolvedPolicy):
+class DialogPolicy(AnswersQuestions, _SolvedPolicy):
     """DialogBot on regions."""
 
     uses = frozenset(

@@ -10,10 +10,13 @@ time to anneal it far longer than a route that is planned during a game.
   which stands for the chance that the other role has not searched it first. Each role's openings
   are the best for its weights. `divide` finds a division by stochastic hill climbing, and judges
   it by the mean number of moves until both players are at the card (`meeting_turns`).
+- Beside a partner that takes no role, PragmaticBot gives more weight to the places that a searcher
+  who plans nothing reaches late (`nearest_first`). It finds out which kind of partner it has by a
+  greeting, on boards where that is worth a turn (`greetings`).
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -70,19 +73,18 @@ def _tries(game: Game, params: Params) -> float:
 def blank_openings(game: Game, tables: DistanceTables, params: Params) -> Openings:
     """Return unplanned routes from every start, or on a large board from a spread of them."""
     most = params.max_openings
-    count = max(most**2 // max(game.n_places, most), _SAMPLE)
-    return unplanned(game, _spread(game, tables, count))
+    return sample(game, tables, max(most**2 // max(game.n_places, most), _SAMPLE))
 
 
-def _spread(game: Game, tables: DistanceTables, count: int) -> np.ndarray:
-    """About so many places that cover the board evenly, with at least one in each part."""
+def sample(game: Game, tables: DistanceTables, count: int) -> Openings:
+    """Return unplanned routes from about so many starts, spread evenly and in every part."""
     gap = np.full(game.n_places, np.inf)
     starts = [0]
     while (gap := np.minimum(gap, tables.distances[starts[-1]])).any():
         if len(starts) >= count and gap.max() <= game.n_places:
             break
         starts.append(int(gap.argmax()))
-    return np.sort(starts)
+    return unplanned(game, np.sort(starts))
 
 
 def unplanned(game: Game, starts: np.ndarray) -> Openings:
@@ -135,9 +137,8 @@ def spread_out(tables: DistanceTables, alone: Openings, schedule: Annealing) -> 
     routes = Openings(*(array.copy() for array in alone))
     for first in range(min(_BATCHES, len(alone.starts))):
         batch = slice(first, None, _BATCHES)
-        late = 1 + np.mean(routes.found, axis=0, where=routes.found >= 0)
         old = Openings(*(array[batch] for array in routes))
-        new = improved(tables, old, late, schedule._replace(key=schedule.key + first))
+        new = improved(tables, old, lateness(routes), schedule._replace(key=schedule.key + first))
         for array, rows in zip(routes, new, strict=True):
             array[batch] = rows
     return routes
@@ -217,11 +218,11 @@ def divide(
 
     `show` is called with the share of the work that is done.
     """
-    sample = unplanned(game, _spread(game, tables, _SAMPLE))
+    few = sample(game, tables, _SAMPLE)
     rounds = int(params.effort * max(5000 / max(game.n_places, _SAMPLE), 4))
     rng, tries = np.random.default_rng(params.seed), _tries(game, params) / 3
     temperature = params.temperature
-    alone = improved(tables, sample, np.ones(game.n_places), Annealing(tries, temperature, 0))
+    alone = improved(tables, few, np.ones(game.n_places), Annealing(tries, temperature, 0))
     silent_pair = meeting_turns(tables, alone, alone, tells=(False, False))
     longest = max(3 * game.n_places - 2, alone.found.max())
 
@@ -241,8 +242,7 @@ def divide(
         )
 
     cuts = (
-        judged(_cut(game, tables, rng), (sample, sample), temperature)
-        for _ in range(1 + rounds // 2)
+        judged(_cut(game, tables, rng), (few, few), temperature) for _ in range(1 + rounds // 2)
     )
     best = min(cuts, key=cost)
     for done in range(rounds // 2):
@@ -280,22 +280,65 @@ def _nudged(tables: DistanceTables, weights: np.ndarray, rng: np.random.Generato
     return nudged
 
 
-def announcers(tables: DistanceTables, division: Division, able: np.ndarray) -> np.ndarray:
-    """`[seat, k]` is whether it pays to spend the first turn on saying where one starts.
+def nearest_first(tables: DistanceTables, blank: Openings, seed: int) -> Openings:
+    """Return the routes of a searcher that goes to a nearest new place, breaking ties at random."""
+    shuffled, rng = blank.routes.copy(), np.random.default_rng(seed)
+    for route, size in zip(shuffled, blank.sizes, strict=True):
+        rng.shuffle(route[1:size])
+    weights = np.ones(len(tables.near))
+    return improved(tables, blank._replace(routes=shuffled), weights, Annealing(0, 0.0, 0))
 
-    Seat 0 has role 0 unless both say that they are on the other's side, and then they swap.
-    `able` marks the starts from which that can be said truly. Each seat in turn does what is best
-    given what the other does.
+
+def lateness(routes: Openings) -> np.ndarray:
+    """Return `[p]`, 1 more than the mean turn on which some routes search p."""
+    return 1 + np.mean(routes.found, axis=0, where=routes.found >= 0)
+
+
+class Greetings(NamedTuple):
+    """How two PragmaticBots come by their roles.
+
+    Attributes:
+        meaning: `[p]` is the m of "I am at m" with which to begin at p, or -1 for none. If it is
+            -1 everywhere, each takes the role that has its seat's number.
+        swap: `[m0, m1]` is whether they take each other's, after seat 0 says m0 and seat 1 says m1.
     """
-    one, two = division.openings
-    silent, swapped = meeting_turns(tables, one, two), meeting_turns(tables, two, one, (1, 1))
-    only = meeting_turns(tables, one, two, (1, 0)), meeting_turns(tables, one, two, (0, 1))
-    speaks = able.copy()
-    for _ in range(10):
-        speaks[0] = able[0] & (
-            np.where(speaks[1], swapped - only[1], only[0] - silent).sum(axis=1) < 0
-        )
-        speaks[1] = able[1] & (
-            np.where(speaks[0, :, None], swapped - only[0], only[1] - silent).sum(axis=0) < 0
-        )
-    return speaks
+
+    meaning: np.ndarray
+    swap: np.ndarray
+
+
+def greetings(
+    tables: DistanceTables,
+    roles: Sequence[Openings],
+    stranger: Openings,
+    truths: np.ndarray,
+    prices: np.ndarray,
+    kin: float,
+) -> Greetings:
+    """Decide whether it pays to spend the first turn on saying where one starts.
+
+    A greeting lets each take the share that is nearer to it. And a bot that is not greeted in
+    turn learns that its partner has no role, and that it had better search alone.
+
+    Args:
+        tables: The distance tables.
+        roles: The openings of the two roles, and then those for searching beside a stranger.
+        stranger: The imagined stranger's routes, from the same starts.
+        truths: `[m, p]` is whether meaning m is true of place p.
+        prices: `[m]` is the price of "I am at m", in moves.
+        kin: The probability that the partner is another PragmaticBot.
+    """
+    one, two, lone = roles
+    narrowest = (truths / np.maximum(truths.sum(axis=1, keepdims=True), 1)).argmax(axis=0)
+    said = narrowest[one.starts]
+    says = np.eye(len(truths))[said]
+    kept, swapped = meeting_turns(tables, one, two, (1, 1)), meeting_turns(tables, two, one, (1, 1))
+    swap = says.T @ (swapped - kept) @ says < 0
+
+    by_seat = (meeting_turns(tables, one, stranger) + meeting_turns(tables, two, stranger)) / 2
+    silent = kin * meeting_turns(tables, one, two) + (1 - kin) * by_seat
+    greeted = kin * np.where(swap[np.ix_(said, said)], swapped, kept)
+    greeted += (1 - kin) * meeting_turns(tables, lone, stranger, (1, 0))
+    saved = (silent - greeted)[kept > 0].mean()
+    pays = saved > (1 + kin) * prices[said].mean()
+    return Greetings(np.where(truths.any(axis=0) & pays, narrowest, -1), swap)

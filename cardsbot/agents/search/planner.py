@@ -8,22 +8,27 @@ DialogBot's POMDP has about 3 billion states on squares, so there the problem is
 - At the card. It stays, and sends the messages that were worth their price there (`speech`).
 
 The belief is over (p, k): the card's place, and the kind of partner. A *stranger's* messages are
-read literally, with the likelihood L[m, p] of `cardsbot.agents.beliefs`. Another PragmaticBot,
-its *kin*, is known to send the sequence u(p) on finding the card at p, so its n-th message has
-the likelihood
+read literally, as in `cardsbot.agents.beliefs`, except that a repeat is no news. *Kin* is a bot
+like this one, which is known to send the sequence u(p) on finding the card at p. So its n-th
+message m has the likelihood
 
-    (1 - noise) [m = u(p)[n]] + noise / M,
+    (1 - noise) [m = u(p)[n]] + noise Pr(m | p, stranger),
 
-and so has the silence that ends the sequence. That is where implicatures come from: "top" is not
-what kin would say in a corner. Only PragmaticBot gives kin a prior above 0.
+and so has the silence that ends the sequence. A listener who models the speaker in this way draws
+implicatures (Vogel, Potts and Jurafsky, ACL 2013): "top" is not what kin would say in a corner.
+
+ListenerBot gives kin the probability 0. PragmaticBot takes even a stranger to choose its words
+(`speech.stranger_likelihood`), and shares the search with a partner that returns its greeting.
 """
 
 import copy
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from cardsbot.agents import store
+from cardsbot.agents.answers import AnswersQuestions
 from cardsbot.agents.beliefs import bayes_update
 from cardsbot.agents.bots import Implementation
 from cardsbot.agents.compiled import decide, start
@@ -46,6 +51,8 @@ from cardsbot.game.rules import HEARD, PLACE, TURN
 from cardsbot.tasks.ace.rules import CARD_HERE
 
 _STRANGER, _KIN = range(2)
+_LONE = 2
+"""PragmaticBot's role beside a partner that takes none. Roles 0 and 1 share the search."""
 
 _MEMORY = np.dtype(
     [
@@ -59,23 +66,26 @@ _MEMORY = np.dtype(
         ("news", np.int64),  # Whether its belief has changed since its route was planned.
         ("n_said", np.int64),  # Its turns at the card.
         ("n_heard", np.int64),  # The messages in the partner's sequence; -1 once that has ended.
-        ("greeted", np.int64),  # Whether it spent the first turn on saying where it is.
-        ("was_greeted", np.int64),  # Whether the partner did.
+        ("informed", np.int64),  # Whether it has heard anything about the card.
+        ("greeting", np.int64),  # The meaning with which it said where it starts, or -1.
+        (
+            "trust",
+            np.float64,
+        ),  # The probability that the partner is kin, before it speaks of the card.
     ]
 )
 
 
 class Plans(NamedTuple):
-    """All that a bot works out before the game. Most bots have one role, and PragmaticBot two.
+    """All that a bot works out before the game. Most bots have one role, PragmaticBot three.
 
     Attributes:
         distances, near, next_place: As in `DistanceTables`.
         shares: `[role, p]` is the weight that a role gives p until it hears of the card.
         opening: `[p]` numbers the opening whose start is nearest to p.
-        sizes, routes, found: As in `Openings`; the last two by role.
-        messages: `[role, p]` has the meanings to say on finding the card at p, ended by -1.
-        greeting: `[seat, p]` is the meaning with which to say that one starts at p, or -1.
-        crossed: `[seat, m]` is whether a partner that is at m is on this seat's side.
+        sizes, routes: As in `Openings`; the routes by role.
+        messages: `[role, p]` has the numbers of the messages to send from the card at p, then 0.
+        greeting, swap: The fields of `Greetings`.
     """
 
     distances: np.ndarray
@@ -85,33 +95,33 @@ class Plans(NamedTuple):
     opening: np.ndarray
     sizes: np.ndarray
     routes: np.ndarray
-    found: np.ndarray
     messages: np.ndarray
     greeting: np.ndarray
-    crossed: np.ndarray
+    swap: np.ndarray
 
 
 class Settings(NamedTuple):
     """What compiled code needs of the game and of the bot's parameters.
 
     Attributes:
-        likelihood: `[m, p]` is a literal listener's Pr(message m | the card is at p).
-        fixed_heard: The game's map from any `heard` to one of fixed talk.
+        likelihood: `[row, p]` is the likelihood of a stranger's message, if the card is at p.
+        row_of: `[heard]` is that message's row, or -1 if it says nothing of the card. Past the
+            last row, a message names the one place `row - len(likelihood)`.
+        n_meanings: M. Message 1 + m is "the card is at m", and 1 + M + m is "I am at m".
         search_turns: As in `DistanceTables`.
         patience: The turns without a new place after which news has to wait.
-        noise, replan_tries, replan_below, trust, off_schedule, schedule_spread: See `params`.
+        noise, replan_tries, replan_below, trust: See `params`.
     """
 
     likelihood: np.ndarray
-    fixed_heard: np.ndarray
+    row_of: np.ndarray
+    n_meanings: int
     search_turns: int
     patience: int
     noise: float
     replan_tries: int
     replan_below: float
     trust: float = 0.0
-    off_schedule: float = 1.0
-    schedule_spread: float = 1.0
 
 
 class PlannerState(NamedTuple):
@@ -123,6 +133,7 @@ class PlannerState(NamedTuple):
         beliefs: `[slot, 2 * p + kind]` is the belief.
         weights: `[slot, p]` is the weight that the route was planned for; 0 once p is searched.
         routes: `[slot]` is the route.
+        known: `[slot, row]` is whether it has heard that message.
         evidence, work: Workspace.
     """
 
@@ -132,6 +143,7 @@ class PlannerState(NamedTuple):
     beliefs: np.ndarray
     weights: np.ndarray
     routes: np.ndarray
+    known: np.ndarray
     evidence: np.ndarray
     work: Workspace
 
@@ -151,10 +163,9 @@ def _silent_plans(game: Game, tables: DistanceTables, *roles: Openings) -> Plans
         opening=tables.distances[roles[0].starts].argmin(axis=0),
         sizes=roles[0].sizes,
         routes=np.array([role.routes for role in roles]),
-        found=np.array([role.found for role in roles]),
-        messages=np.full((1, game.n_places, 1), -1),
-        greeting=np.full((2, game.n_places), -1),
-        crossed=np.zeros((2, len(game.messages)), bool),
+        messages=np.zeros((1, game.n_places, 1), np.int64),
+        greeting=np.full(game.n_places, -1),
+        swap=np.zeros((len(game.messages),) * 2, bool),
     )
 
 
@@ -172,65 +183,51 @@ def _prepare_listener(game: Game, params: Params) -> Plans:
         return _silent_plans(game, tables, _lone_openings(game, tables, params))
 
 
-def _prepare_dialog(
-    game: Game, params: DialogParams, prices: np.ndarray, likelihood: np.ndarray
-) -> Plans:
+def _prepare_dialog(game: Game, params: DialogParams, vocabulary: speech.Vocabulary) -> Plans:
     with progress_bar("Preparing DialogBot (first use only)") as show:
         tables = distance_tables(game)
         alone = _lone_openings(game, tables, params)
-        show(0.5)
+        show(0.4)
         routes = openings.spread_out(tables, alone, openings.annealing(game, params))
-        messages = speech.for_a_literal_listener(
-            game, tables, likelihood, prices, speech.no_runs(game), np.ones_like(game.truths)
-        )
-        return _silent_plans(game, tables, routes)._replace(messages=messages[None])
+        show(0.8)
+        messages = speech.one_at_a_time(speech.Listener(game, tables, params, vocabulary))
+        return _silent_plans(game, tables, routes)._replace(messages=_padded([messages]))
 
 
-def _prepare_pragmatic(game: Game, params: PragmaticParams, prices: np.ndarray) -> Plans:
+def _prepare_pragmatic(
+    game: Game, params: PragmaticParams, vocabulary: speech.Vocabulary, self_prices: np.ndarray
+) -> Plans:
     with progress_bar("Preparing PragmaticBot (first use only)") as show:
-        tables = distance_tables(game)
+        tables, schedule = distance_tables(game), openings.annealing(game, params)
         blank = openings.blank_openings(game, tables, params)
-        shares = openings.divide(game, tables, params, lambda done: show(done / 2))
-        schedule = openings.annealing(game, params)
-        division = openings.planned(tables, (blank, blank), shares, schedule)
-        plans = _silent_plans(game, tables, *division.openings)
-
-        own = speech.for_a_pragmatic_listener(game, np.ones(game.n_places))[:, 0]
-        side = (own == np.arange(len(game.messages))[:, None]) @ np.sign(np.subtract(*shares))
-        crossed = np.array([side > 0, side < 0])
-        able = crossed[::-1, own] & game.truths[own, np.arange(game.n_places)]
-        speaks = openings.announcers(tables, division, able[:, blank.starts])
-        begun = (speech.for_a_pragmatic_listener(game, prior) for prior in shares)
-        likelihood = game.likelihood(params.noise)
-        messages = [
-            speech.for_a_literal_listener(game, tables, likelihood, prices, each, game.truths)
-            for each in begun
-        ]
-        return plans._replace(
+        stranger = openings.nearest_first(tables, blank, params.seed)
+        halves = openings.divide(game, tables, params, lambda done: show(done / 2))
+        shares = np.vstack([halves, openings.lateness(stranger)])
+        roles = [openings.improved(tables, blank, weights, schedule) for weights in shares]
+        show(0.9)
+        listener = speech.Listener(game, tables, params, vocabulary, params.forgetful, params.hasty)
+        for_stranger, kin = speech.best_sequences(listener), 1 - params.strangers
+        for_kin = speech.refined_for_kin(game, listener, for_stranger, kin, self_prices)
+        greeting, swap = openings.greetings(
+            tables, roles, stranger, vocabulary.truths, self_prices, kin
+        )
+        return _silent_plans(game, tables, *roles)._replace(
             shares=shares,
-            messages=np.array(messages),
-            greeting=np.where(speaks[:, plans.opening] & able, own, -1),
-            crossed=crossed,
+            messages=_padded([for_kin, for_kin, for_stranger]),
+            greeting=greeting,
+            swap=swap,
         )
 
 
-def pragmatic_tables(game: Game, params: PragmaticParams, prices: Any = None) -> Plans:
-    """Return PragmaticBot's division of the search and its openings, from the cache if possible.
-
-    Args:
-        game: A game of regions or squares.
-        params: The bot's parameters.
-        prices: The price in moves of each message of fixed talk; by default `params.price`.
-    """
-    prices = np.full(len(game.messages), params.price) if prices is None else prices
-    return store.tables(game, params, Plans, _prepare_pragmatic, prices)
+def _padded(roles: list[list[list[int]]]) -> np.ndarray:
+    width = 1 + max(len(sequence) for role in roles for sequence in role)
+    return np.array([[each + [0] * (width - len(each)) for each in role] for role in roles])
 
 
 class ListenerPlanner(Implementation):
     """ListenerBot on squares."""
 
     uses = ROUTE_OPTIONS
-    speaks = False
 
     def plans(self) -> Plans:
         """Return what the bot works out before the game."""
@@ -238,13 +235,15 @@ class ListenerPlanner(Implementation):
 
     def state(self, slots: int) -> PlannerState:
         plans, places = self.plans(), self.game.n_places
+        settings = self._settings(plans)
         return PlannerState(
             plans,
-            self._settings(plans),
+            settings,
             np.zeros(slots, _MEMORY),
             np.zeros((slots, 2 * places)),
             np.zeros((slots, places)),
             np.zeros((slots, places + 1), np.int16),
+            np.zeros((slots, settings.row_of.max() + 1), bool),
             np.zeros(2 * places),
             make_workspace(places),
         )
@@ -253,8 +252,8 @@ class ListenerPlanner(Implementation):
         game, params = self.game, self.bot.params
         diameter = int(plans.distances.max(initial=0, where=plans.distances < UNREACHABLE))
         return Settings(
-            likelihood=game.likelihood(params.noise),
-            fixed_heard=game.fixed_heard,
+            *_readings(game, params.noise),
+            n_meanings=len(game.messages),
             search_turns=int(game.has_regions),
             patience=diameter + params.patience,
             noise=params.noise,
@@ -262,28 +261,36 @@ class ListenerPlanner(Implementation):
             replan_below=params.replan_below,
         )
 
-    def _prices(self) -> np.ndarray:
-        first = 1 + self.game.n_moves
-        return self.speech_prices(range(first, first + len(self.game.messages)))
+    def listener(self, tables: DistanceTables) -> speech.Listener | None:
+        """Return the listener that the bot imagines, if it speaks."""
+        return None
+
+    def _vocabulary(self, likelihood: np.ndarray) -> speech.Vocabulary:
+        actions = [self.game.say("card_at", each) for each in range(len(likelihood))]
+        truths, numbers = self.game.description_truths, np.subtract(actions, self.game.n_moves)
+        return speech.Vocabulary(
+            truths[: len(actions)], likelihood, numbers, self.speech_prices(actions)
+        )
 
     def explain(self, state: PlannerState, seen: np.ndarray) -> Insight:
         """The belief, what its messages have told a literal listener, and its actions' values."""
         game, plans, me, place = self.game, state.plans, state.memory[0], seen.item(PLACE)
         tables = DistanceTables(*plans[:3], state.settings.search_turns)
-        likelihood, near = state.settings.likelihood, game.parts == game.parts[place]
-        said = plans.messages[me["role"], place, : me["n_said"]]
-        # Its latest choice has yet to be heard.
-        said = said[said >= 0] if (said < 0).any() else said[:-1]
-        heard = np.log(likelihood[said]).sum(axis=0)
-        told = np.exp(heard - heard[near].max(), where=near, out=np.zeros(game.n_places))
-        partner = told / told.sum() if self.speaks else None
+        listener, near, partner = self.listener(tables), game.parts == game.parts[place], None
+        if listener:
+            numbers = listener.vocabulary.numbers.tolist()
+            # Its latest choice has yet to be heard.
+            sent = plans.messages[me["role"], place, : max(me["n_said"] - 1, 0)].tolist()
+            said = [numbers.index(number) for number in sent if number in numbers]
+            partner = listener.belief(said) * near
+            partner /= partner.sum()
         if seen[CARD_HERE]:
             belief = 1.0 * (np.arange(game.n_places) == place)
-            if not self.speaks:
+            if not listener:
                 return Insight(belief, note="waiting at the card")
-            saved = speech.savings(game, tables, likelihood, place, said)
-            values = {0: 0.0} | dict(enumerate(saved.tolist(), 1 + game.n_moves))
-            return Insight(belief, partner, values, "turns saved for a literal listener")
+            options = listener.options(said, place).items()
+            values = {0: 0.0} | {game.n_moves + numbers[each]: value for each, value in options}
+            return Insight(belief, partner, values, "moves saved, less the price of speech")
 
         belief = state.beliefs[0].reshape(-1, 2).sum(axis=1)
         if not (me["length"] and belief.any()):  # It has not yet begun to search.
@@ -293,6 +300,20 @@ class ListenerPlanner(Implementation):
         return Insight(
             belief / belief.sum(), partner, values, "expected turns to the card, negated"
         )
+
+
+def _readings(game: Game, noise: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return `likelihood` and `row_of` of `Settings`, for a literal listener."""
+    likelihood, table = speech.literal_likelihood(game, noise), game.message_table
+    worded, row_of = len(likelihood), np.full(1 + len(table), -1)
+    row_of[[table.number("card_at", each) for each in range(worded)]] = np.arange(worded)
+    if game.talk == "open":
+        denials = [table.number("card_not_at", each) for each in range(worded)]
+        row_of[denials] = worded + np.arange(worded)
+        likelihood = np.vstack([likelihood, np.where(game.description_truths[:worded], noise, 1)])
+        squares = [table.number("card_at", each) for each in range(worded, len(game.descriptions))]
+        row_of[squares] = len(likelihood) + game.place_of_square
+    return likelihood, row_of
 
 
 def _step_values(
@@ -311,41 +332,56 @@ def _step_values(
     return values
 
 
-class DialogPlanner(ListenerPlanner):
+class DialogPlanner(AnswersQuestions, ListenerPlanner):
     """DialogBot on squares."""
 
-    uses = ROUTE_OPTIONS | {"discount", "speech_cost", "speech_price", "partner_likelihood"}
-    speaks = True
+    uses = frozenset(
+        {*ROUTE_OPTIONS, "discount", "speech_cost", "trust", "speech_price", "partner_likelihood"}
+    )
 
     def plans(self) -> Plans:
-        inputs = self._prices(), self.partner_likelihood()
-        return store.tables(self.game, self.bot.params, Plans, _prepare_dialog, *inputs)
+        return store.tables(self.game, self.bot.params, Plans, _prepare_dialog, self.vocabulary())
+
+    def _settings(self, plans: Plans) -> Settings:
+        return super()._settings(plans)._replace(trust=self.bot.params.trust)
+
+    def vocabulary(self) -> speech.Vocabulary:
+        likelihood = speech.literal_likelihood(self.game, self.bot.params.noise)
+        likelihood[: len(self.game.messages)] = self.partner_likelihood()
+        return self._vocabulary(likelihood)
+
+    def listener(self, tables: DistanceTables) -> speech.Listener:
+        return speech.Listener(self.game, tables, self.bot.params, self.vocabulary())
 
 
 class PragmaticPlanner(ListenerPlanner):
     """PragmaticBot in fixed talk, on regions and on squares."""
 
-    uses = (
-        ROUTE_OPTIONS
-        | {"trust", "price", "least_share", "loyalty", "off_schedule", "schedule_spread"}
-        | {"speech_price"}
-    )
-    speaks = True
+    uses = frozenset({field.name for field in fields(PragmaticParams)} | {"speech_price"})
 
     def plans(self) -> Plans:
-        return pragmatic_tables(self.game, self.bot.params, self._prices())
+        game, params = self.game, self.bot.params
+        self_prices = self.speech_prices([game.say_self(each) for each in game.messages])
+        vocabulary = self._vocabulary(game.likelihood(params.noise))
+        return store.tables(game, params, Plans, _prepare_pragmatic, vocabulary, self_prices)
+
+    def listener(self, tables: DistanceTables) -> speech.Listener:
+        game, params = self.game, self.bot.params
+        vocabulary = self._vocabulary(game.likelihood(params.noise))
+        return speech.Listener(game, tables, params, vocabulary, params.forgetful, params.hasty)
 
     def _settings(self, plans: Plans) -> Settings:
         params, usual = self.bot.params, super()._settings(plans)
-        return usual._replace(
-            trust=params.trust,
-            off_schedule=params.off_schedule,
-            schedule_spread=params.schedule_spread,
-        )
+        likelihood = speech.stranger_likelihood(self.game, params)
+        return usual._replace(likelihood=likelihood, trust=params.trust)
 
 
 def pragmatic(bot: Any, game: Game) -> Implementation:
     """Return PragmaticBot's implementation for a one-card game, which depends on its talk."""
+    if game.talk == "open":
+        from cardsbot.agents.conversation import Conversation
+
+        return Conversation(bot, game)
     return PragmaticPlanner(bot, game)
 
 
@@ -356,28 +392,32 @@ def pragmatic(bot: Any, game: Game) -> Implementation:
 def _start(state: PlannerState, slot: int, seat: int, key: int) -> None:
     me = state.memory[slot]
     me.seat, me.role = seat, seat % len(state.plans.shares)
+    me.greeting, me.trust = -1, state.settings.trust
     me.length = me.next = me.searching = me.idle = me.news = 0
-    me.n_said = me.n_heard = me.greeted = me.was_greeted = 0
+    me.n_said = me.n_heard = me.informed = 0
 
 
 @implements(decide, PlannerState)
 def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
     plans, settings, me = state.plans, state.settings, state.memory[slot]
-    place, heard, turn = seen[PLACE], settings.fixed_heard[seen[HEARD]], seen[TURN]
-    meanings, first_message = len(settings.likelihood), plans.next_place.shape[1]
+    place, heard, turn = seen[PLACE], seen[HEARD], seen[TURN]
+    last_move = plans.next_place.shape[1] - 1
     if seen[CARD_HERE]:
-        meaning = plans.messages[me.role, place, min(me.n_said, plans.messages.shape[2] - 1)]
+        number = plans.messages[me.role, place, min(me.n_said, plans.messages.shape[2] - 1)]
         me.n_said += 1
-        return first_message + meaning if meaning >= 0 else 0
+        return last_move + number if number else 0
 
-    # Two PragmaticBots that both say that they start on the other's side swap roles.
-    if turn == 0 and plans.greeting[me.seat, place] >= 0:
-        me.greeted = 1
-        return first_message + meanings + plans.greeting[me.seat, place]
-    if turn == 1 and heard > meanings:
-        me.was_greeted = 1
-        if me.greeted and plans.crossed[me.seat, heard - meanings - 1]:
-            me.role = 1 - me.role
+    first_self = 1 + settings.n_meanings
+    if turn == 0 and plans.greeting[place] >= 0:
+        me.greeting = plans.greeting[place]
+        return last_move + first_self + me.greeting
+    if turn == 1 and me.greeting >= 0:
+        theirs = heard - first_self
+        if 0 <= theirs < settings.n_meanings:
+            swap = plans.swap[theirs, me.greeting] if me.seat else plans.swap[me.greeting, theirs]
+            me.role = me.seat ^ swap
+        elif settings.row_of[heard] < 0:  # Kin would have spoken, of itself or of the card.
+            me.role, me.trust = _LONE, settings.trust * settings.noise
 
     # Update the belief.
     belief, weights, route = state.beliefs[slot], state.weights[slot], state.routes[slot]
@@ -388,7 +428,7 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
         me.unsearched -= weights[place]
         weights[place] = belief[2 * place + _STRANGER] = belief[2 * place + _KIN] = 0.0
         me.idle = 0
-    _hear(state, slot, heard - 1 if heard <= meanings else -1, turn)
+    _hear(state, slot, heard)
 
     # Messages that keep a bot from reaching anywhere new must wait until it has.
     tables = DistanceTables(plans.distances, plans.near, plans.next_place, settings.search_turns)
@@ -412,9 +452,11 @@ def _take_opening(state: PlannerState, slot: int, place: int) -> None:
     opening = plans.routes[me.role, plans.opening[place], : plans.sizes[plans.opening[place]]]
     for each in range(len(weights)):
         weights[each] = belief[2 * each + _STRANGER] = belief[2 * each + _KIN] = 0.0
+    for row in range(state.known.shape[1]):
+        state.known[slot, row] = False
     length, total = 1, 0.0
     for each in opening[settings.search_turns :]:  # On regions it lists its start twice.
-        belief[2 * each + _STRANGER], belief[2 * each + _KIN] = 1 - settings.trust, settings.trust
+        belief[2 * each + _STRANGER], belief[2 * each + _KIN] = 1 - me.trust, me.trust
         weights[each], route[length] = plans.shares[me.role, each], each
         length += 1
         total += weights[each] if each != place or settings.search_turns else 0
@@ -425,45 +467,31 @@ def _take_opening(state: PlannerState, slot: int, place: int) -> None:
 
 
 @helper
-def _hear(state: PlannerState, slot: int, meaning: int, turn: int) -> None:
-    """Update the belief for a message about the card, or for -1, which is none."""
+def _hear(state: PlannerState, slot: int, heard: int) -> None:
+    """Update the belief for a new message about the card, or the next turn of kin's sequence."""
     plans, settings, me = state.plans, state.settings, state.memory[slot]
-    if meaning < 0 and not (settings.trust and me.n_heard > 0):
+    row, noise = settings.row_of[heard], settings.noise
+    is_news = row >= 0 and not state.known[slot, row]
+    if not is_news and not (me.trust and me.n_heard > 0):
         return
-    other, in_sequence = (me.role + 1) % len(plans.shares), me.n_heard >= 0
-    if settings.trust and me.n_heard == 0:
-        _weigh_timing(state, slot, other, turn - 1 - me.was_greeted)
-    position, noise = min(me.n_heard, plans.messages.shape[2] - 1), settings.noise
+    other = 1 - me.role if me.role < _LONE < len(plans.shares) else me.role
+    position, named = min(me.n_heard, plans.messages.shape[2] - 1), row - len(settings.likelihood)
     for place in range(len(plans.near)):
-        literal = settings.likelihood[meaning, place] if meaning >= 0 else 1.0
-        expected = in_sequence and plans.messages[other, place, position] == meaning
-        state.evidence[2 * place + _STRANGER] = literal
-        state.evidence[2 * place + _KIN] = (1 - noise) * expected + noise / len(settings.likelihood)
+        stranger = 1.0
+        if is_news and named < 0:
+            stranger = settings.likelihood[row, place]
+        elif is_news and place != named:
+            stranger = noise / len(plans.near)
+        elif heard and not is_news:
+            stranger = 1 / settings.n_meanings
+        expected = me.n_heard >= 0 and plans.messages[other, place, position] == heard
+        state.evidence[2 * place + _STRANGER] = stranger
+        state.evidence[2 * place + _KIN] = (1 - noise) * expected + noise * stranger
     bayes_update(state.beliefs[slot], state.evidence, as_int(2))
-    me.n_heard, me.news = me.n_heard + 1 if in_sequence and meaning >= 0 else -1, 1
-
-
-@helper
-def _weigh_timing(state: PlannerState, slot: int, role: int, turn: int) -> None:
-    """Kin speaks as soon as it finds the card, so the card is where some opening is on this turn.
-
-    This moves belief between places, and leaves the probability of kin as it is.
-    """
-    found, belief, odds = state.plans.found[role], state.beliefs[slot], state.work.left
-    places, before, after = len(odds), 0.0, 0.0
-    slack = 0 if len(found) == places else places // len(found)
-    for place in range(places):
-        odds[place] = state.settings.off_schedule * len(found)
-    on_schedule = places / state.settings.schedule_spread
-    for opening in range(len(found)):
-        for place in range(places):
-            odds[place] += (abs(found[opening, place] - turn) <= slack) * on_schedule
-    for place in range(places):
-        before += belief[2 * place + _KIN]
-        after += belief[2 * place + _KIN] * odds[place]
-    for place in range(places):
-        if after > 0:
-            belief[2 * place + _KIN] *= odds[place] * before / after
+    if is_news:
+        state.known[slot, row] = True
+    me.n_heard = me.n_heard + 1 if me.n_heard >= 0 and heard else -1
+    me.news = me.informed = 1
 
 
 @helper
@@ -473,7 +501,7 @@ def _replan(state: PlannerState, slot: int, tables: DistanceTables, place: int) 
     route, weights, length, total = state.routes[slot], state.weights[slot], 1, 0.0
     for each in route[1 : me.length]:
         if weights[each] > 0:
-            if me.n_heard:
+            if me.informed:
                 weights[each] = belief[2 * each + _STRANGER] + belief[2 * each + _KIN]
             route[length], length, total = each, length + 1, total + weights[each]
     for each in route[1:length]:
