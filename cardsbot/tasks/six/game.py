@@ -180,10 +180,6 @@ class SixGame(Game):
     def n_moves(self) -> int:
         return WITHDRAW
 
-    @property
-    def utterances(self) -> tuple[AnyMessage, ...]:
-        return tuple(self.message_table)
-
     def pick_up(self, card: CardLike) -> int:
         """The action that picks a card up. A card is a name such as "7H", or its number."""
         return PICK_UP + card_number(card)
