@@ -31,7 +31,7 @@ GAME = cardsbot.make_game("squares", talk="open")
 SELF_DEALS, STRANGER_DEALS = 2000, 200
 
 _SERVER = """
-import json, sys, cardsbot
+import json, sys, cardsbot, cardsbot.agents
 game, agent = cardsbot.make_game("squares"), cardsbot.agents.make_agent(sys.argv[1])
 for request in map(json.loads, sys.stdin):
     reply = agent.act(request) if isinstance(request, dict) else agent.reset(game, request)

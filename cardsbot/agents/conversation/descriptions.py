@@ -108,6 +108,7 @@ def describe_board(game: Game, params: ConversationParams) -> Descriptions:
     exact[areas] /= 2
     words = np.array([len(phrase) for phrase in phrases])
     narrows = np.array([bool(each and each.domain != BOARD) for each in places.formulas])
+    narrows &= ["wall" not in phrase for phrase in phrases]
     within = np.array([[later <= first for later in kinds] for first in kinds])
     known = Descriptions(
         truths=truths,
@@ -121,7 +122,7 @@ def describe_board(game: Game, params: ConversationParams) -> Descriptions:
         composed=np.array([not _SIMPLE.issuperset(phrase[2:]) for phrase in phrases]),
         series=np.full((game.n_places, params.most_descriptions + 1), -1),
     )
-    _plan_series(game, known, words, params)
+    _plan_series(game, known, np.where(narrows, np.inf, words), params)
     return known
 
 
@@ -133,13 +134,16 @@ def _is_area(phrase: list[str]) -> bool:
 def _readings(game: Game, sides: frozenset[str], params: ConversationParams) -> np.ndarray:
     """`[r, p]` is how well some plain words fit place p in reading r, from 0 to 1.
 
-    Opposite words, as in "the left of the top right", leave their axis unknown.
+    Opposite words, as in "the left of the top right", leave their axis unknown. Some take
+    "the middle of the top right" for the middle.
     """
     squares = game.board.squares
     size = np.ptp(squares, axis=0) + 1
     position = (squares - squares.min(axis=0) + 0.5) / size
     fits = []
     for end in _SIDE_ENDS:
+        if not end and "middle" in sides and len(sides) > 2:
+            sides = frozenset({"middle"})
         beyond = np.zeros_like(position)
         for axis, (low, high) in enumerate(_AXES):
             along = position[:, axis]
@@ -159,9 +163,9 @@ def _readings(game: Game, sides: frozenset[str], params: ConversationParams) -> 
 def _plan_series(
     game: Game, known: Descriptions, words: np.ndarray, params: ConversationParams
 ) -> None:
-    """Fill in `known.series`, given the number of words in each description."""
+    """Fill in `known.series`, given each description's words; infinite if it cannot come first."""
     truths, plain_turns, series = known.truths, known.plain_turns, known.series
-    lost = np.where(truths, plain_turns, np.inf)
+    lost = np.where(truths & np.isfinite(words)[:, None], plain_turns, np.inf)
     best = lost.min(axis=0, initial=np.finfo(float).max)
     first_costs = np.where(
         lost <= best + params.plain_slack, params.word_cost * words[:, None], np.inf
