@@ -4,7 +4,6 @@ An entry is named by a hash of all that it depends on, and ends in a checksum of
 content. One that is missing, damaged or cannot be written only costs the time to make it again.
 """
 
-import functools
 import hashlib
 import os
 import time
@@ -31,16 +30,6 @@ def folder() -> Path | None:
 def digest(*parts: object) -> str:
     """Hash values by their `repr`, which is exact for bytes, text and Python's numbers."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:_DIGITS]
-
-
-@functools.cache
-def source_digest(*packages: str) -> str:
-    """Hash the code of some of our packages, so that no entry outlives the code that made it."""
-    root = Path(__file__).parents[1]
-    paths = sorted(
-        path for package in {"base", *packages} for path in (root / package).rglob("*.py")
-    )
-    return digest(*(path.read_bytes() for path in paths))
 
 
 def _seal(name: str, content: bytes) -> bytes:

@@ -187,7 +187,7 @@ class Game(ABC):
         """
         damaged = InputError("the stored game has been changed, or is damaged")
         try:
-            fields = {
+            fields: dict[str, Any] = {
                 key: tuple(value) if isinstance(value, list) else value
                 for key, value in stored.items()
             }

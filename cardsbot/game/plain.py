@@ -79,7 +79,7 @@ class PlainGame(Game):
 
     def deal(self, rng: np.random.Generator) -> Sequence[int]:
         """Draw a number for each of `deal_columns`: by default places in one connected part."""
-        last = rng.integers(self.n_places)
+        last = int(rng.integers(self.n_places))
         part = np.flatnonzero(self.parts == self.parts[last])
         return [*rng.choice(part, len(self.deal_columns) - 1), last]
 
