@@ -278,7 +278,7 @@ def test_a_hundred_coins_have_their_beta_posteriors_and_evidence():
 def test_a_posterior_that_has_not_converged_is_no_result(monkeypatch):
     monkeypatch.setattr(bayes, "_MOST_STEPS", 1)
     with pytest.warns(UserWarning, match="did not converge: p has an R-hat"):
-        found = posterior(coin, tosses(3, 4), {"p": (0, 1)}, effective=5000)
+        found = posterior(coin, tosses(3, 4), {"p": (0, 1)}, effective=50_000)
     assert not found.converged and found.table.isna().all(axis=None)
     assert math.isnan(found.log_evidence) and repr(found).startswith("No result")
     for use in (found.check, found.plot, lambda: compare({"coin": found}, loo=False)):

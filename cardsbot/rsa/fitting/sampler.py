@@ -8,7 +8,8 @@ the bulk effective sample size that was asked for (Vehtari, Gelman, Simpson, Car
 - With gradients and many parameters, a chain is NumPyro's No-U-Turn sampler (Hoffman and Gelman
   2014).
 - Otherwise it is one of emcee's ensembles of walkers, with differential-evolution moves (ter Braak
-  2006). They need no gradient, and far less time to compile.
+  2006) and independent proposals fitted to its own past. They need no gradient, and far less
+  time to compile.
 
 The evidence is by bridge sampling between the draws and a normal fitted to others of them (Meng
 and Wong 1996), with the error of Frühwirth-Schnatter (2004).
@@ -26,8 +27,9 @@ _MOST_DIVERGENT = 0.01
 """The share of NUTS's trajectories that may diverge."""
 _WARM_UP, _BLOCK = 400, 50
 """Steps of NUTS's warm-up, and steps of either sampler between looks at the chains."""
-_MOST_ROUNDS = 40
-"""Of an ensemble's warm-up, each of `_BLOCK` steps."""
+_MOST_ROUNDS = 80
+"""Of an ensemble's warm-up, each of half a block."""
+_T_FREEDOM = 8
 
 LogDensity = Callable[[np.ndarray], np.ndarray]
 """From `[point, parameter]` scores to each point's log q."""
@@ -69,34 +71,53 @@ def ensembles(density: LogDensity, first: np.ndarray, rng: np.random.Generator) 
 
     _, walkers, size = first.shape
     # A move of the whole difference between two walkers can cross from one mode to another.
-    moves = [(emcee.moves.DEMove(1e-1), 0.9), (emcee.moves.DEMove(1e-3, gamma0=1), 0.1)]
-    sampler = emcee.EnsembleSampler(walkers, size, density, moves=moves, vectorize=True)
-    sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
+    moves = [(emcee.moves.DEMove(0.1), 0.85), (emcee.moves.DEMove(0.001, gamma0=1), 0.15)]
 
-    def advance(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        steps = sampler.sample(
-            scores, iterations=_BLOCK, store=False, skip_initial_state_check=True
+    def run(scores: np.ndarray, moves: list[Any], steps: int) -> tuple[np.ndarray, np.ndarray]:
+        sampler = emcee.EnsembleSampler(walkers, size, density, moves=moves, vectorize=True)
+        sampler.random_state = np.random.RandomState(rng.integers(2**32)).get_state()
+        sampler.run_mcmc(scores, steps, skip_initial_state_check=True)
+        return sampler.get_chain().swapaxes(0, 1), sampler.get_log_prob()
+
+    def with_jumps(draws: np.ndarray) -> list[Any]:
+        """Add independent proposals from a t distribution fitted to some draws."""
+        centre, root = _normal_fit(draws.reshape(-1, size))
+        shape = stats.multivariate_t(np.zeros(size), df=_T_FREEDOM, seed=rng)
+
+        def propose(scores: np.ndarray, _: Any) -> tuple[np.ndarray, np.ndarray]:
+            new, old = (
+                shape.rvs(walkers).reshape(-1, size),
+                np.linalg.solve(root, (scores - centre).T),
+            )
+            return centre + new @ root.T, shape.logpdf(old.T) - shape.logpdf(new)
+
+        return [*moves, (emcee.moves.MHMove(propose), 1.5)]
+
+    # The warm-up climbs until the walkers stop rising. Those left far below move to the others.
+    scores, heights = first, [-math.inf]
+    for _ in range(_MOST_ROUNDS):
+        history, logs = map(
+            np.array, zip(*(run(own, moves, _BLOCK // 2) for own in scores), strict=True)
         )
-        states = [(state.coords.copy(), state.log_prob.copy()) for state in steps]
-        return np.stack([at for at, _ in states], axis=1), np.array([log for _, log in states])
-
-    places = []
-    for scores in first:
-        height = -math.inf
-        for _ in range(_MOST_ROUNDS):
-            draws, logs = advance(scores)
-            scores, last = draws[:, -1], logs[-1]
-            if (lost := last < last.max() - _deficit(size)).any():
-                kept = draws[~lost, _BLOCK // 2 :].reshape(-1, size)
-                scores[lost] = rng.choice(kept, lost.sum())
-            elif logs.mean() < height + 0.3 * math.sqrt(size):
-                break
-            height = logs.mean()
-        places.append(scores)
+        scores, lost = history[:, :, -1].copy(), logs[:, -1] < logs[:, -1].max() - _deficit(size)
+        scores[lost] = rng.choice(history[~lost].reshape(-1, size), lost.sum())
+        heights.append(logs.mean())
+        if not lost.any() and heights[-1] < heights[-2] + 0.3 * math.sqrt(size):
+            break
+    # The proposals are fitted anew to each chain's later half, so they change less and less.
     while True:
-        draws = np.array([advance(scores)[0] for scores in places])
-        places = list(draws[:, :, -1])
+        later = history[:, :, history.shape[2] // 2 :]
+        draws = np.array([run(own[:, -1], with_jumps(own), _BLOCK)[0] for own in later])
+        history = np.concatenate([history, draws[:, :, 4::5]], axis=2)
         yield draws, 0.0
+
+
+def _normal_fit(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of `[draw, parameter]`, and the Cholesky factor of its covariance."""
+    spread = np.atleast_2d(np.cov(draws.T))
+    return draws.mean(axis=0), np.linalg.cholesky(
+        spread + np.diag(1e-9 * spread.diagonal() + 1e-30)
+    )
 
 
 def nuts(density: Callable[[Any], Any], first: np.ndarray, rng: np.random.Generator) -> Blocks:
@@ -152,7 +173,7 @@ def sample(blocks: Blocks, effective: int, most_steps: int) -> Sample:
         taken += [next(blocks) for _ in range(wanted - len(taken))]
         draws = np.concatenate([block for block, _ in taken], axis=2)
         chains, walkers, steps, size = draws.shape
-        draws = draws[:, :, steps // 10 :: max(1, chains * walkers * steps // (8 * effective))]
+        draws = draws[:, :, steps // 5 :: max(1, chains * walkers * steps // (8 * effective))]
         bulk = _normal_ranks(draws)
         tails = _normal_ranks(abs(draws - np.median(draws, axis=(0, 1, 2))))
         with np.errstate(all="ignore"):  # A chain that never moves has no variance.
@@ -179,7 +200,7 @@ def evidence(density: LogDensity, found: Sample, rng: np.random.Generator) -> tu
     size = found.scores.shape[-1]
     fitting, draws = found.scores.reshape(2, -1, size)
     draws = draws[:: max(1, len(draws) // 2000)]
-    centre, root = fitting.mean(axis=0), np.linalg.cholesky(np.atleast_2d(np.cov(fitting.T)))
+    centre, root = _normal_fit(fitting)
 
     def log_ratios(scores: np.ndarray) -> np.ndarray:
         white = np.linalg.solve(root, (scores - centre).T)
