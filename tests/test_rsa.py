@@ -166,8 +166,10 @@ def test_levels_start_at_the_literal_listener(level):
 @pytest.mark.parametrize("graded", [False, True])
 @pytest.mark.parametrize("alpha", [0.5, 1, 3, 90])
 @pytest.mark.parametrize("first", ["listener", "speaker"])
-def test_rescaling_agrees_with_logs(graded, alpha, first, monkeypatch):
+@pytest.mark.parametrize("large", [1, 10**6])
+def test_rescaling_agrees_with_logs(graded, alpha, first, large, monkeypatch):
     monkeypatch.setattr(arrays_module, "_SLAB", 50)
+    monkeypatch.setattr(arrays_module, "_LARGE", large)
     rng = np.random.default_rng(1)
     stack = (rng.random((7, 5, 4)) < 0.5) | np.eye(5, 4, dtype=bool) | np.eye(5, 4, -4, dtype=bool)
     stack = stack.astype(float)
@@ -188,6 +190,14 @@ def test_rescaling_agrees_with_logs(graded, alpha, first, monkeypatch):
             for level in (1, 3):
                 logs = table(level, log=True)
                 assert_allclose(table(level), np.exp(logs), rtol=1e-7, atol=1e-305)
+
+
+@pytest.mark.parametrize("bad", [-1, np.nan, np.inf])
+def test_a_large_lexicon_is_checked_to_its_last_cell(bad):
+    lexicon = np.ones((1000, 600))
+    lexicon[-1, -1] = bad
+    with pytest.raises(InputError, match="for message 999, state 599"):
+        RSA(lexicon)
 
 
 def test_a_tiny_probability_is_kept_and_not_flushed_to_0():

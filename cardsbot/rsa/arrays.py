@@ -1,7 +1,9 @@
-"""Operations on a large lexicon, in the forms that NumPy is quickest at."""
+"""Passes over a lexicon, as `[..., message, state]`: by NumPy or, if it is large, by `kernels`."""
 
 import numpy as np
 
+_LARGE = 500_000
+"""Cells from which the compiled kernels are used."""
 _SLAB = 250_000
 """Cells that stay in the processor's cache from one pass to the next."""
 
@@ -19,50 +21,101 @@ def slabs(table: np.ndarray) -> list[slice]:
     return [slice(start, start + step) for start in range(0, len(table), step)]
 
 
-def take_in(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-    """A copy of a lexicon, as booleans if it is all 0 and 1; its rows' sums; its least weight."""
-    by_columns = weights.ndim == 2 and not weights.flags.c_contiguous  # As a DataFrame holds it.
-    source = weights.T if by_columns else weights
-    copy, crisp, least = np.empty(source.shape, bool), True, 0.0
-    sums, ones = np.zeros((*weights.shape[:-1], 1)), np.ones(weights.shape[-1])
-    with np.errstate(all="ignore"):
-        for rows in slabs(source):
-            slab = source[rows]
-            if crisp:
-                truths = np.equal(slab, 1, out=copy[rows])
-                crisp = np.count_nonzero(truths) + np.count_nonzero(slab == 0) == slab.size
-                if not crisp:
-                    done, copy = copy[: rows.start or 0], np.empty(source.shape)
-                    copy[: len(done)] = done
-            if not crisp:
-                copy[rows], least = slab, min(least, slab.min())
-            if by_columns:
-                sums[:, 0] += ones[: len(slab)] @ slab
-            else:
-                sums[rows] = row_sums(slab, ones)
-    return copy.T if by_columns else copy, sums, least
+def take_in(weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """A copy of a lexicon, as booleans if it is all 0 and 1; its rows' sums; and whether no weight
+    is below 0."""
+    ones = np.ones((1, weights.shape[-1]))
+    if not _is_large(weights):
+        crisp = ((weights == 0) | (weights == 1)).all()
+        copy = weights.astype(bool if crisp else float)
+        return copy, row_sums(weights, ones), bool(crisp or weights.min() >= 0)
+    from cardsbot.rsa import kernels
+
+    rows = _games(weights).reshape(-1, _games(weights).shape[-1])
+    by_rows, sums = weights.flags.c_contiguous, np.empty(len(rows))
+    for kind in (bool, float) if (rows[0] == (rows[0] != 0)).all() else (float,):
+        copy = np.empty_like(weights, kind)
+        into = _games(copy).reshape(rows.shape)
+        if sound := kernels.copy_rows(rows, ones[0] if by_rows else np.ones(0), into, sums):
+            break
+    if by_rows:
+        return copy, sums.reshape(*weights.shape[:-1], 1), sound
+    return copy, row_sums(copy, ones), sound
 
 
-def raise_to(weights: np.ndarray, power: float) -> None:
-    """Raise weights to a power above 0, in place. Zeros are passed over: they are far slower."""
-    if not weights.flags.forc:
-        weights **= power
-        return
-    cells = weights.ravel("K")
-    for slab in (cells[rows] for rows in slabs(cells)):
-        if power in (2, 3, 4, 5):
-            base = slab.copy()
-            for _ in range(int(power) - 1):
-                slab *= base
-        elif (true := slab != 0).all():
-            slab **= power
-        else:
-            places = np.flatnonzero(true)
-            slab[places] **= power
+def raised(table: np.ndarray, power: float) -> np.ndarray:
+    """Weights to a power above 0. In a large table zeros are passed over: they are far slower."""
+    if not _is_large(table):
+        return table**power
+    from cardsbot.rsa import kernels
+
+    out, packed = np.empty_like(table), np.zeros(_SLAB + 1)
+    cells, results = table.ravel("K"), out.ravel("K")
+    for part in slabs(cells):
+        filled = packed[: kernels.gather(cells[part], packed)]
+        np.power(filled, power, out=filled)
+        kernels.scatter(cells[part], packed, results[part])
+    return out
 
 
 def row_sums(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each row's weighted sum, as a column. Weights that all rows share make it one product."""
-    if weights.size == table.shape[-1] == weights.shape[-1] and table.flags.c_contiguous:
-        return (table.reshape(-1, weights.size) @ weights.ravel()).reshape(*table.shape[:-1], 1)
-    return table @ weights.reshape(*weights.shape[:-2], -1, 1)
+    """`table @ weights.mT`: each row's sum under `[..., 1, column]` weights, as a column."""
+    if not _is_large(table):
+        return table @ weights.swapaxes(-1, -2)
+    from cardsbot.rsa import kernels
+
+    sums, weights = np.empty((*table.shape[:-1], 1)), _by_game(weights, table, -1)
+    if table.flags.c_contiguous:
+        kernels.row_sums(_games(table), weights, sums.reshape(len(weights), -1))
+    else:
+        kernels.column_sums(_games(table), weights, sums.reshape(len(weights), -1))
+    return sums
+
+
+def column_sums(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """`weights.mT @ table`: each column's sum under `[..., row, 1]` weights, as a row."""
+    return row_sums(table.swapaxes(-1, -2), weights.swapaxes(-1, -2)).swapaxes(-1, -2)
+
+
+def rescale(table: np.ndarray, rows: np.ndarray, columns: np.ndarray, reuse: bool) -> np.ndarray:
+    """`table * columns * rows`, which may take the table's own memory if `reuse`."""
+    out = table if reuse else np.empty_like(table, float)
+    if not _is_large(table):
+        return np.multiply(np.multiply(table, columns, out=out), rows, out=out)
+    from cardsbot.rsa import kernels
+
+    factors = _by_game(rows, table, -2), _by_game(columns, table, -1)
+    kernels.rescale(_games(table), *factors[:: 1 if table.flags.c_contiguous else -1], _games(out))
+    return out
+
+
+def normalised(
+    table: np.ndarray, columns: np.ndarray, reuse: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """`table * columns` with each row scaled to sum to 1, and the sums that it had."""
+    if not (_is_large(table) and table.flags.c_contiguous):
+        sums = row_sums(table, columns)
+        return rescale(table, 1 / sums, columns, reuse), sums
+    from cardsbot.rsa import kernels
+
+    out, sums = table if reuse else np.empty(table.shape), np.empty(_games(table).shape[:2])
+    kernels.normalise(_games(table), _by_game(columns, table, -1), sums, _games(out))
+    return out, sums
+
+
+def _is_large(table: np.ndarray) -> bool:
+    return table.size >= _LARGE and (
+        table.flags.c_contiguous or table.swapaxes(-1, -2).flags.c_contiguous
+    )
+
+
+def _games(table: np.ndarray) -> np.ndarray:
+    """A view as C-contiguous `[game, row, column]`, transposed if the table lies by columns."""
+    table = table if table.flags.c_contiguous else table.swapaxes(-1, -2)
+    return table.reshape(-1, *table.shape[-2:])
+
+
+def _by_game(weights: np.ndarray, table: np.ndarray, axis: int) -> np.ndarray:
+    """Weights along one of a table's last two axes, as `[game, place]`."""
+    shape = (*table.shape[:-2], 1, table.shape[axis])
+    return np.broadcast_to(weights.swapaxes(axis, -1), shape).reshape(-1, shape[-1]).copy()

@@ -138,8 +138,9 @@ class Parts:
         if isinstance(weights, Traced):
             self.lexicon = weights
             return
-        self.lexicon, self.masses, least = take_in(weights)
-        if least >= 0 and self.masses.max() < np.inf:
+        with np.errstate(all="ignore"):
+            self.lexicon, self.masses, sound = take_in(weights)
+        if sound and self.masses.max() < np.inf:
             return
         if (bad := ~np.isfinite(weights) | (weights < 0)).any():
             raise InputError(

@@ -15,7 +15,7 @@ import math
 
 import numpy as np
 
-from cardsbot.rsa.arrays import raise_to, row_sums, slabs
+from cardsbot.rsa.arrays import column_sums, normalised, raised, rescale, row_sums, slabs
 from cardsbot.rsa.parts import Parts
 from cardsbot.rsa.recursion import magnifies_rounding
 from cardsbot.rsa.tracing import is_tracing
@@ -58,18 +58,15 @@ def _attempt(parts: Parts, steps: int, speaking: bool) -> np.ndarray | None:
 
 
 def _games(parts: Parts, prior: np.ndarray, steps: int, speaking: bool) -> np.ndarray:
-    """A model without latents. Each slab of its contexts turns into the result in place."""
-    table = np.empty_like(parts.lexicon, float, shape=parts.space.shape)
-    for rows in slabs(table) if parts.space.contexts else [slice(None)]:
-        kernel = table[rows]
-        kernel[...] = _cut(parts.lexicon, rows)
-        u, v = _climb(parts, kernel, rows, _cut(prior, rows), steps, speaking)
-        if speaking:
-            v = 1 / _divisor(v)
-        else:
-            u = 1 / _divisor(row_sums(kernel, v))
-        kernel *= v
-        kernel *= u
+    """A model without latents."""
+    lexicon = parts.lexicon
+    if lexicon.shape != parts.space.shape:
+        lexicon = np.broadcast_to(lexicon, parts.space.shape).copy()
+    kernel, u, v = _climb(parts, lexicon, slice(None), prior, steps, speaking)
+    if speaking:
+        return rescale(kernel, u, 1 / _divisor(v), reuse=kernel is not lexicon)
+    table, sums = normalised(kernel, v, reuse=kernel is not lexicon)
+    _divisor(sums)
     return table
 
 
@@ -80,16 +77,17 @@ def _mixture(parts: Parts, prior: np.ndarray) -> np.ndarray:
     table = np.zeros([space.shape[axis] for axis in kept])
     for rows in slabs(parts.lexicon):
         kernel = parts.lexicon[rows].astype(float)
-        u, v = _climb(parts, kernel, rows, _cut(prior, rows), 1, False)
+        kernel, u, v = _climb(parts, kernel, rows, _cut(prior, rows), 1, False)
         part = np.einsum(kernel, axes, v, axes, u, axes, kept)  # u <= 1, so it comes last.
         table[rows if space.contexts else ...] += part
     return table / _divisor(table.sum(axis=-1, keepdims=True))
 
 
 def _climb(
-    parts: Parts, kernel: np.ndarray, rows: slice, prior: np.ndarray, steps: int, speaking: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Raise the kernel in place. Return the last u, with the last v, or a speaker's reach."""
+    parts: Parts, lexicon: np.ndarray, rows: slice, prior: np.ndarray, steps: int, speaking: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The last kernel and u, with the last v or a speaker's reach."""
+    kernel = lexicon
     u, v = parts.flat, np.exp(_cut(parts.literal_prior, rows)) * np.ones(kernel.shape[-1])
     for step in range(1, steps + 1):
         level = step - parts.speaker_first
@@ -103,13 +101,13 @@ def _climb(
         else:
             mass = _divisor(row_sums(kernel, v), kernel, -1)
         if alpha != 1 and parts.lexicon.dtype != bool:
-            raise_to(kernel, alpha)
+            kernel = raised(kernel, alpha)
         costs = costs - costs.min(axis=-2, keepdims=True)
         scores = _cut(parts.message_prior, rows) - alpha * (np.log(mass) + costs)
         u = np.exp(scores - scores.max(axis=-2, keepdims=True))
-        reach = u.swapaxes(-1, -2) @ kernel
+        reach = column_sums(kernel, u)
         v = reach if speaking and step == steps else prior / _divisor(reach, kernel, -2)
-    return u, v
+    return kernel, u, v
 
 
 def _cut(part: np.ndarray, rows: slice) -> np.ndarray:
