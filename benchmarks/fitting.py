@@ -13,8 +13,6 @@ import sys
 from pathlib import Path
 from time import perf_counter
 
-os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
-
 import numpy as np
 import pandas as pd
 from common import Targets, note
@@ -62,6 +60,7 @@ def coverage(count: str = "100", *methods: str) -> None:
 
 def speed(folder: str, *names: str) -> None:
     """The first posterior's time includes importing JAX and the samplers."""
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:1])
     sys.path.insert(0, str(SIMS))
     import fit_overmodification
     import fit_politeness
@@ -74,10 +73,14 @@ def speed(folder: str, *names: str) -> None:
         if name in (names or [name]):
             began = perf_counter()
             script.posterior(Path(folder) / data).require_convergence()
-            targets.at_most(f"{name} et al., 1,000 effective draws: s", perf_counter() - began, limit)
+            targets.at_most(
+                f"{name} et al., 1,000 effective draws: s", perf_counter() - began, limit
+            )
     faces = RSA([[1, 1, 0], [0, 1, 1], [0, 0, 1]])
     choices = fitting.Choices(pd.DataFrame({"given": [0, 1, 1, 2], "response": [0, 1, 2, 2]}))
-    fit = Likelihood(lambda alpha: faces.replace(alpha=alpha).listener(1), choices, {"alpha": RANGE})
+    fit = Likelihood(
+        lambda alpha: faces.replace(alpha=alpha).listener(1), choices, {"alpha": RANGE}
+    )
     fit.compile()
     for name, size in (("a search", 1), ("a sampler", 16)):
         fit.totals(points := np.ones((size, 1)))

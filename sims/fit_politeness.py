@@ -4,8 +4,8 @@ S1 weighs informativity by phi and the listener's pleasure by 1 - phi, and L1 in
 the wish that L1 infer a certain phi. Each of three goals has its three weights and that phi. With
 alpha, the cost of negation and the 32 literal meanings, that makes 46 parameters.
 
-The priors are those of the authors' program. They keep the projected phi on L1's grid of 40 values; we interpolate
-L1's log probability between those, so that NUTS has a gradient.
+The priors are those of the authors' program. It keeps the projected phi on L1's grid of 40 values;
+we interpolate L1's log probability between those, so that NUTS has a gradient.
 
 Run `python sims/fit_politeness.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
 """

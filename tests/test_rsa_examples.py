@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from cardsbot import InputError
-from cardsbot.rsa import examples, plot, read_lexicon
+from cardsbot.rsa import RSA, Choices, examples, maximum_likelihood, plot, read_lexicon
 
 
 def mean(distribution):
@@ -272,3 +272,15 @@ def test_table_takes_an_object_that_no_word_fits(cli, write):
     tables = json.loads(cli("rsa", "table", "l.csv", "--json")[1])
     assert tables["L1"]["tall"] == approx({"cup": 0, "mug": 0.75, "jar": 0.25})
     assert tables["S1"]["jar"] == approx({"tall": 1 / 3, "lidded": 2 / 3})
+
+
+def test_a_notebook_shows_tables_and_pictures_with_labels_as_text():
+    model = RSA(pd.DataFrame([[1, 1], [0, 1]], ["<b>tall", "lidded"], ["mug", "jar"]))
+    data = pd.DataFrame({"given": "<b>tall", "response": ["mug", "jar"], "count": [9, 1]})
+    fit = maximum_likelihood(
+        lambda alpha: model.replace(alpha=alpha).listener(1), Choices(data), {"alpha": (0, 9)}
+    )
+    assert "<td>0.750</td>" in model._repr_html_() and "<td>3</td>" in fit._repr_html_()
+    for shown in (model, fit.check()):
+        assert "&lt;b&gt;tall" in shown._repr_html_() and "<b>tall" not in shown._repr_html_()
+    assert plot(model.listener(1))._repr_png_()[0].startswith(b"\x89PNG")

@@ -72,7 +72,7 @@ def is_empty(table: Array) -> Array:
 
 
 def total(scores: Array, axis: int | tuple[int, ...] = -1, keepdims: bool = False) -> Array:
-    """The log of the sum of the probabilities, which sums some axes out."""
+    """The log of the sum of the probabilities (log-sum-exp) over `axis`, kept if `keepdims`."""
     xp = namespace(scores)
     peak = _peak(scores, axis)
     summed = peak + log(xp.sum(xp.exp(scores - peak), axis=axis, keepdims=True))
@@ -92,6 +92,14 @@ def choose(utility: Array, alpha: Array = 1.0, prior: Array = None) -> Array:
 
     An infinite alpha, given as a plain number, shares each row among its best options. An option
     of utility -inf is never chosen, even at an alpha of 0.
+
+    Args:
+        utility: `[..., option]`.
+        alpha: A number from 0 up, or an array that broadcasts.
+        prior: `[..., option]` log weights, which alpha does not scale.
+
+    Returns:
+        `[..., option]` log probabilities.
     """
     xp = namespace(utility, alpha, prior)
     if prior is not None:
@@ -117,19 +125,39 @@ def less_costs(utility: Array, costs: Array) -> Array:
 
 
 def speak(listener: Array, costs: Array = None, alpha: Array = 1.0) -> Array:
-    """The speaker whose utility is a listener's log probability of the state, less the cost."""
+    """The speaker whose utility is a listener's log probability of the state, less the cost.
+
+    Args:
+        listener: `[..., message, state]` logs. The log of a lexicon gives the literal speaker.
+        costs: `[..., message]`.
+        alpha: As for `choose`.
+
+    Returns:
+        `[..., state, message]` log probabilities.
+    """
     utility = transpose(listener)
     return choose(utility if costs is None else less_costs(utility, costs[..., None, :]), alpha)
 
 
 def listen(speaker: Array, prior: Array = None) -> Array:
-    """The listener who inverts a speaker by Bayes' rule. A transposed lexicon gives L0."""
+    """The listener who inverts a speaker by Bayes' rule.
+
+    Args:
+        speaker: `[..., state, message]` logs. The transposed log of a lexicon gives L0.
+        prior: `[..., state]` log weights.
+
+    Returns:
+        `[..., message, state]` log probabilities.
+    """
     scores = transpose(speaker)
     return normalise(scores if prior is None else scores + prior[..., None, :])
 
 
 def deepen(listener: Array, prior: Array = None, costs: Array = None, alpha: Array = 1.0) -> Array:
-    """The listener one level up. A message that its speaker never uses keeps its old reading."""
+    """The listener one level up, by `speak` and then `listen`, whose arguments these are.
+
+    A message that the speaker never uses keeps its old reading.
+    """
     deeper = listen(speak(listener, costs, alpha), prior)
     return namespace(deeper).where(is_empty(deeper)[..., None], listener, deeper)
 

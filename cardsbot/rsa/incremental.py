@@ -33,6 +33,9 @@ class Incremental:
         costs: A cost for each word: a mapping, or a function of `word`. To stop costs nothing.
         alpha: The rationality of each choice of a word.
         messages, states: The labels, for a lexicon that is a function.
+
+    Raises:
+        InputError: A part is invalid, as for `RSA`, or an utterance is there twice.
     """
 
     def __init__(
@@ -71,6 +74,13 @@ class Incremental:
 
         From level 1, each word of the prefix is evidence too. A word that is true of nothing
         after this prefix is left out.
+
+        Args:
+            n: The level, from 0.
+            prefix: The words so far, as text or a tuple.
+
+        Raises:
+            InputError: No true utterance begins with the prefix.
         """
         n, words = whole_number("a listener's level", n, 0), self._prefix(prefix)
         table = literal = self._after(words).listener(0)
@@ -89,6 +99,13 @@ class Incremental:
         """States x next words, with "<stop>" where the prefix is a whole utterance.
 
         At a state where the prefix has no true ending, every next word is equally likely.
+
+        Args:
+            n: The level, from 1.
+            prefix: The words so far, as text or a tuple.
+
+        Raises:
+            InputError: No utterance begins with the prefix, or some state has no true utterance.
         """
         n, words = self._level(n), self._prefix(prefix)
         return pd.DataFrame(

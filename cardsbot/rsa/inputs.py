@@ -115,7 +115,7 @@ def numbers(what: str, given: Any) -> np.ndarray:
 def checked(what: str, values: np.ndarray, space: Space, least: float = -math.inf) -> np.ndarray:
     """Return the values, if they are finite and not too small."""
     if not is_tracing() and (bad := ~np.isfinite(values) | (values < least)).any():
-        limit = f", and {least:g} or more" * (least > -math.inf)
+        limit = f", and {least:g} or more" if least > -math.inf else ""
         raise InputError(
             f"{space.cell(bad) or 'every cell'} has {values[bad][0]:g} in {what}; "
             f"it must be finite{limit}"

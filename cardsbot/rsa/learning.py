@@ -27,10 +27,21 @@ def transmission(
 ) -> pd.DataFrame:
     """Teachers x learners: the chance that a learner takes up each value, given its teacher's.
 
-    In a lesson, the teacher describes `turns` states drawn from the prior, as the speaker of this
-    `level`, and the learner sees each state and message. The learner picks a value in proportion
-    to its posterior to the power `sharpness`: 1 draws from it, and `math.inf` takes the likeliest.
-    The sum over all lessons is exact, unless `samples` asks for so many lessons a teacher.
+    In a lesson, the teacher describes states drawn from the prior, and the learner sees each state
+    and message (Griffiths and Kalish 2007). The table's powers are the generations.
+
+    Args:
+        model: One with latents and no contexts.
+        turns: The states that a lesson describes.
+        over: The latent variable that is learned.
+        level: That of the speaker who teaches.
+        sharpness: The learner picks a value in proportion to its posterior to this power: 1 draws
+            from it, and `math.inf` takes the likeliest.
+        samples: Lessons to draw for each teacher. By default the sum over all lessons is exact.
+        seed: Fixes those draws.
+
+    Raises:
+        InputError: A value has a prior of 0 or can say nothing, or the lessons are too many.
     """
     turns = whole_number("turns", turns, 0, 10**6)
     sharpness = real_number("sharpness", sharpness, least=0)

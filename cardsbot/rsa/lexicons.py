@@ -29,7 +29,15 @@ def refinements(
 ) -> dict[str, pd.DataFrame]:
     """Every lexicon that narrows some messages, all by default, each to at least one of its states.
 
-    Each is named for what those messages mean in it, as in "some: 1, 2; all: 3".
+    Args:
+        lexicon: Messages x states.
+        messages: Those that may be narrowed.
+
+    Returns:
+        The lexicons, each named for what those messages mean in it, as in "some: 1, 2; all: 3".
+
+    Raises:
+        InputError: One of the messages is true of nothing, or the lexicons would be too many.
     """
     parts = read_parts(lexicon := pd.DataFrame(lexicon))
     chosen = lexicon.index if messages is None else as_labels("messages", "message", messages)
@@ -68,6 +76,9 @@ def compose(
     Returns:
         The distinct lexicons, and how many choices give each, which serves as their prior. As in
         Potts et al. (2016), a choice that leaves some sentence true of nothing is dropped.
+
+    Raises:
+        InputError: Every choice is dropped, or the choices are too many.
     """
     columns = as_labels("the states", "state", states)
     rows = as_labels("the sentences", "message", list(sentences))

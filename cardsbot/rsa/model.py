@@ -8,7 +8,10 @@ Every variant adds variables to this, or replaces the utility; `recursion` has t
 Frank and Goodman (2012), "Predicting Pragmatic Reasoning in Language Games".
 """
 
+import contextlib
 import copy
+import html
+import math
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
@@ -23,6 +26,8 @@ from cardsbot.rsa.space import Names, as_names, condition, conditional, marginal
 from cardsbot.rsa.tracing import is_tracing
 
 Given = Mapping[str, Any] | None
+_MOST_SHOWN = 10**6
+"""Cells of a model whose tables a notebook computes unasked."""
 
 
 class RSA:
@@ -110,6 +115,17 @@ class RSA:
         facts += [f"{len(space.labels[name]):,} values of {name}" for name in space.names[:-2]]
         facts += [f"alpha {alpha:g}"] if isinstance(alpha, float) else []
         return f"<RSA: {', '.join(facts)}>"
+
+    def _repr_html_(self) -> str:
+        """For a notebook: the first listeners and speakers, if the model is small."""
+        blocks = [f"<p>{html.escape(repr(self))}</p>"]
+        names = ("S0", "L1", "S1") if self._parts.speaker_first else ("L0", "S1", "L1")
+        for name in names if math.prod(self._space.shape) <= _MOST_SHOWN else ():
+            with contextlib.suppress(InputError):  # Asking for the table itself says why.
+                table = (self.listener if name[0] == "L" else self.speaker)(int(name[1]))
+                text = table.to_html(float_format="{:.3f}".format, max_rows=20, max_cols=12)
+                blocks.append(f"<p><b>{name}</b></p>{text}")
+        return "".join(blocks)
 
     @property
     def variables(self) -> dict[str, pd.Index]:

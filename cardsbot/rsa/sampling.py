@@ -40,6 +40,9 @@ def sampled(
             which all messages are equally available. Without it, `draw` is the message prior.
         seed: Fixes the sample.
         others: Any other arguments of `RSA`. Those that depend on the message must be functions.
+
+    Raises:
+        InputError: An argument is invalid, or no sampled message is true of any state.
     """
     if not callable(lexicon) or others.keys() & {"messages", "message_prior"}:
         raise InputError("a sampled model needs a function as its lexicon; draw gives its messages")

@@ -184,7 +184,11 @@ def shown(labels: pd.Index, position: Any) -> str:
 
 def _some(labels: pd.Index) -> str:
     unique = labels.unique()
-    return "it has " + ", ".join(map(repr, unique[:8].tolist())) + " and more" * (len(unique) > 8)
+    return (
+        "it has "
+        + ", ".join(map(repr, unique[:8].tolist()))
+        + (" and more" if len(unique) > 8 else "")
+    )
 
 
 def total_by(logs: np.ndarray, codes: np.ndarray, axis: int) -> np.ndarray:

@@ -27,6 +27,10 @@ def __getattr__(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")
 
 
+def __dir__() -> list[str]:
+    return [*NAMES, "NAMES", "run", "source", "summaries"]
+
+
 def summaries() -> dict[str, str]:
     """The first line of each example's description."""
     texts = {name: ast.get_docstring(ast.parse(source(name))) or "" for name in NAMES}
@@ -69,5 +73,5 @@ def _typed(name: str, text: str, defaults: Mapping[str, Any]) -> Any:
         return kind(text)
     except ValueError:
         raise InputError(
-            f"{name} must be a {'whole ' * (kind is int)}number, not {text!r}"
+            f"{name} must be a {'whole ' if kind is int else ''}number, not {text!r}"
         ) from None

@@ -23,7 +23,7 @@ from scipy import special
 from cardsbot.base.errors import InputError, real_number, whole_number
 from cardsbot.rsa import core
 from cardsbot.rsa.fitting import criteria, sampler
-from cardsbot.rsa.fitting.checks import REPLICATES, Check, check, participants
+from cardsbot.rsa.fitting.checks import REPLICATES, Check, as_html, check, participants
 from cardsbot.rsa.fitting.likelihood import BATCH, Data, Likelihood, Model
 from cardsbot.rsa.fitting.parameters import MOST_SCORE, Prior
 from cardsbot.rsa.tracing import jax_function
@@ -175,6 +175,13 @@ class Posterior:
         results = zip(self.likelihood.many(self._points[chosen], "units"), chosen, strict=True)
         rows = (logs[self._cases[draw]] for (logs,), draw in results)
         return np.fromiter(rows, np.dtype((float, (units,))), len(chosen))
+
+    def _repr_html_(self) -> str:
+        tables = [
+            self.table.join(self.diagnostics),
+            *map(pd.DataFrame, self.probabilities.values()),
+        ]
+        return as_html(self, *(tables if self.converged else [self.diagnostics]))
 
     def __repr__(self) -> str:
         if not self.converged:

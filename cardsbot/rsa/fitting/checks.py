@@ -1,5 +1,6 @@
 """Predictive checks: do the responses look like those that the fitted model would give?"""
 
+import html
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -55,6 +56,9 @@ class Check:
 
         return check_figure(self.table, self.outside.index, self.measures, self.level)
 
+    def _repr_html_(self) -> str:
+        return as_html(self, self.table)
+
     def __repr__(self) -> str:
         r = "undefined" if self.correlation is None else f"{self.correlation:.3f}"
         p = f"= {self.p_value:.3f}" if self.p_value else f"< {1 / REPLICATES:g}"
@@ -62,6 +66,13 @@ class Check:
             f"Correlation {r}; {len(self.outside):,} of {len(self.table):,} cells outside their "
             f"{100 * self.level:g}% intervals; predictive p {p}"
         )
+
+
+def as_html(result: object, *tables: pd.DataFrame) -> str:
+    """For a notebook: the first line of a result's text, and its tables."""
+    title = html.escape(repr(result).partition("\n")[0])
+    shown = (t.to_html(float_format="{:.4g}".format, max_rows=60) for t in tables if not t.empty)
+    return f"<p>{title}</p>{''.join(shown)}"
 
 
 def count_cells(likelihood: Likelihood) -> int:

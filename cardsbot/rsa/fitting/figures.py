@@ -1,23 +1,25 @@
 """Figures of predictive checks and posteriors, drawn from their tables. None needs a display."""
 
 import math
-import textwrap
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure, FigureBase
+from matplotlib.figure import Figure
 from scipy import special
 
+from cardsbot.base import figures
 from cardsbot.base.errors import InputError
+from cardsbot.rsa.figures import label_text
 from cardsbot.rsa.fitting.criteria import correlation
 from cardsbot.rsa.fitting.parameters import Parameters
 
-_MODEL, _PEOPLE, _MISSED = "#0072b2", "#222222", "#d55e00"
-_ACROSS, _MOST_PANELS, _MOST_BARS = 4, 12, 16
+_MODEL, _PEOPLE, _MISSED = figures.COLOURS[0], figures.INK, figures.COLOURS[1]
+_ACROSS, _MOST_PANELS, _MOST_BARS = 4, 11, 16
 
 
+@figures.styled
 def check_figure(
     table: pd.DataFrame,
     outside: pd.Index,
@@ -49,10 +51,11 @@ def check_figure(
     key += "orange if outside."
     if len(shown) < len(rows):
         key += f" The {len(shown)} worst fitted of {len(rows):,} rows are shown."
-    figure.supxlabel(textwrap.fill(key, int(13 * figure.get_figwidth())), fontsize=9)
+    figure.supxlabel(figures.text(key, int(figure.get_figwidth() / figures.LETTER)))
     return figure
 
 
+@figures.styled
 def posterior_figure(draws: pd.DataFrame, table: pd.DataFrame, parameters: Parameters) -> Figure:
     """A panel for each row of a `Posterior`'s table, with its draws over its prior."""
     if table.empty:
@@ -66,25 +69,15 @@ def _figure(counts: list[int]) -> tuple[Figure, list[list[Axes]]]:
     """Groups of panels, each of which begins a new line."""
     across = math.ceil(max(counts) / math.ceil(max(counts) / _ACROSS))
     lines = [math.ceil(count / across) for count in counts]
-    figure = Figure(figsize=(3.3 * across, 2.9 * sum(lines) + 0.3), layout="constrained")
+    figure = figures.new_figure((2.6 * across, 2.3 * sum(lines) + 0.3), None)
     firsts = np.cumsum([0, *lines[:-1]]) * across
-    return figure, [
-        [_panel(figure, sum(lines), across, first + index + 1) for index in range(count)]
+    grids = [
+        [figure.add_subplot(sum(lines), across, first + index + 1) for index in range(count)]
         for first, count in zip(firsts.tolist(), counts, strict=True)
     ]
-
-
-def _panel(figure: FigureBase, *place: int) -> Axes:
-    axes = figure.add_subplot(*place)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)
-    return axes
-
-
-def _text(label: Hashable, most: int = 24) -> str:
-    """A user's label, cut to length, and kept from being read as mathematics."""
-    text = ", ".join(map(str, label)) if isinstance(label, tuple) else str(label)
-    return (text if len(text) <= most else text[: most - 1] + "…").replace("$", r"\$")
+    for axes in figure.axes:
+        figures.tidy(axes, "x")
+    return figure, grids
 
 
 def _dots(axes: Axes, x: pd.Series, y: object, missed: pd.Series) -> None:
@@ -103,7 +96,7 @@ def _scatter(axes: Axes, cells: pd.DataFrame, part: str, measure: str) -> None:
     axes.vlines(cells.predicted, cells.low, cells.high, _MODEL, alpha=0.35, linewidth=2)
     _dots(axes, cells.predicted, cells.observed, cells.missed)
     axes.set(xlim=limits, ylim=limits, xlabel="model", ylabel=f"people: {measure}")
-    axes.set_title(_text(part or "all cells") + ("" if r is None else f": r = {r:.3f}"), size=10)
+    axes.set_title(label_text(part or "all cells") + ("" if r is None else f": r = {r:.3f}"))
 
 
 def _row(axes: Axes, cells: pd.DataFrame, whole: pd.DataFrame, measures: Mapping[str, str]) -> None:
@@ -114,12 +107,12 @@ def _row(axes: Axes, cells: pd.DataFrame, whole: pd.DataFrame, measures: Mapping
     axes.barh(places, cells.high - cells.low, 0.6, cells.low, color=_MODEL, alpha=0.3)
     axes.vlines(cells.predicted, places - 0.3, places + 0.3, _MODEL)
     _dots(axes, cells.observed, places, cells.missed)
-    axes.set_yticks(places, [_text(label, 18) for label in cells.about])
+    axes.set_yticks(places, [label_text(label, 18) for label in cells.about])
     axes.set(xlim=_limits(whole), ylim=(len(cells) - 0.5, -0.5))
-    cut = f" (top {len(cells)} of {count:,})" * (len(cells) < count)
-    axes.set_xlabel(measures[part] + cut, size=9)
-    title = f"{_text(part)}: " * bool(part) + _text(given, 56)
-    axes.set_title(textwrap.fill(title.removesuffix(": "), 30), size=10)
+    cut = f" (top {len(cells)} of {count:,})" if len(cells) < count else ""
+    axes.set_xlabel(measures[part] + cut)
+    titles = [label_text(label, 56, 32) for label in (part, given)]
+    axes.set_title(": ".join(filter(None, titles)))
 
 
 def _densities(
@@ -140,5 +133,5 @@ def _densities(
         axes.set(xlim=limits[0], ylim=limits[1], yticks=[])
         axes.spines["left"].set_visible(False)
         interval = f"{row['median']:.3g} [{row.low:.3g}, {row.high:.3g}]"
-        axes.set_title(f"{_text(name)}\n{interval}", size=10)
-    panels[0].legend(fontsize=8, frameon=False)
+        axes.set_title(f"{label_text(name)}\n{interval}")
+    panels[0].legend(frameon=False)

@@ -21,7 +21,7 @@ import pandas as pd
 from scipy import optimize, special, stats
 
 from cardsbot.base.errors import InputError, real_number
-from cardsbot.rsa.fitting.checks import Check, check, participants
+from cardsbot.rsa.fitting.checks import Check, as_html, check, participants
 from cardsbot.rsa.fitting.criteria import sum_variance
 from cardsbot.rsa.fitting.likelihood import Data, Likelihood, Model
 from cardsbot.rsa.fitting.parameters import Prior
@@ -86,6 +86,9 @@ class Fit:
         """At the estimates, each participant's expected value of each `ByParticipant` parameter,
         and probability of each value of each `Mixture`."""
         return participants(self.likelihood, self._point[None], np.zeros(1, int))
+
+    def _repr_html_(self) -> str:
+        return as_html(self, self.table)
 
     def __repr__(self) -> str:
         title = f"Log likelihood {self.log_likelihood:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}"

@@ -51,7 +51,7 @@ class Labels:
 
     def __str__(self) -> str:
         shown = ", ".join(map(repr, list(self._exact)[:_SHOWN]))
-        return shown + ", ..." * (len(self._exact) > _SHOWN)
+        return f"{shown}, ..." if len(self._exact) > _SHOWN else shown
 
 
 def fold(label: Hashable) -> Hashable:
