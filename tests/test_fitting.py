@@ -326,6 +326,12 @@ def test_a_parameter_that_varies_by_participant_has_the_likelihood_of_its_integr
     assert fit.estimates["p spread"] == pytest.approx(0.9, abs=0.25) and fit.check().p_value > 0.05
 
 
+def test_participants_too_sharp_for_the_quadrature_are_refused():
+    data = people([10**5, 5 * 10**5, 9 * 10**5], 10**6)
+    with pytest.raises(InputError, match="fix p too sharply"):
+        maximum_likelihood(coin, data, {"p": ByParticipant((0, 1), spread=2)}, level=None)
+
+
 def test_a_mixtures_shares_are_those_of_its_participants():
     data = people([1] * 6 + [50] * 3 + [99] * 11, 100)
     fit = maximum_likelihood(coin, data, {"p": Mixture([0.01, 0.5, 0.99])})

@@ -74,6 +74,7 @@ def test_files_as_people_save_them_give_the_same_tally(tally, text):
         ("given,response\nboth,hat\n", {}),
         ("message,state,role\nhat,both,Speaker\n", {}),
         ("state,message\nboth,hat\n", {"role": "speaker"}),
+        ("said,target\nhat,both\n", {"response": "said"}),
         (",glasses,hat\nboth,0,1\n", {}),
     ],
 )
@@ -95,6 +96,7 @@ def test_a_speakers_choices_are_told_from_a_listeners(tally, text, options):
         ("message,response,count\nhat,both,0.9\nhat,plain,0.1\n", "look like shares"),
         ("message,target,clicked\nhat,both,both\nhat,both,plain\n", "line 1: 'clicked' could"),
         ("message,answer,picked\nhat,both,both\nhat,both,plain\n", "line 1: 'picked' could"),
+        ("condition,word,choice\nEasy,hat,both\neasy,hat,both", "line 3: .* a slip"),
         ("message,target\nhat,both\n", "line 1: a target is usually what was meant"),
         (LIST.replace("count", "Number"), "line 1: 'Number' could change the result"),
         (LIST.replace("count", "cuont"), "line 1: 'cuont' could change the result"),
@@ -223,7 +225,14 @@ plain,lidded,cup,0,1,0
 plain,lidded,pot,0,1,0
 plain,lidded,vase,0,2,0
 """
-NAMES = "--display=scene", "--message=heard", "--state=thing", "--truth=fits", "--prior=weight"
+NAMES = (
+    "--display=scene",
+    "--message=heard",
+    "--state=thing",
+    "--truth=fits",
+    "--prior=weight",
+    "--role=listener",
+)
 
 
 def test_one_file_holds_displays_with_their_own_lexicons_priors_and_sizes(fit):

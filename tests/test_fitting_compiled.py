@@ -2,12 +2,14 @@
 
 import math
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
 
 from cardsbot.rsa import RSA, Choices, Ratings, Sliders, examples, on_arrays
 from cardsbot.rsa.fitting.likelihood import Likelihood
+from cardsbot.rsa.tracing import jax_function
 
 SCALE = pd.DataFrame([[1, 0, 0], [0, 1, 1], [0, 0, 1], [0, 0, 0]], ["none", "some", "all", "-"])
 GAME = RSA(SCALE)
@@ -62,6 +64,14 @@ def test_rsa_compiles_whichever_part_a_parameter_is_in(name):
     plain = likelihood.totals(point)
     assert likelihood.compile()
     assert likelihood.totals(point) == pytest.approx(plain, rel=1e-12)
+
+
+def test_its_gradient_is_right_beside_false_messages():
+    likelihood, point = likelihood_of(MODELS["anew"], choices), np.array([0.37, 0.1])
+    with jax.enable_x64():
+        gradient = jax.jit(jax.grad(jax_function(lambda at: likelihood.evaluate(at)[0][0])))(point)
+    up, down = (likelihood.totals(point + sign * 1e-6 * np.eye(2))[:, 0] for sign in (1, -1))
+    assert np.asarray(gradient) == pytest.approx((up - down) / 2e-6, rel=1e-5)
 
 
 @pytest.mark.parametrize("kind", [Ratings, Sliders])

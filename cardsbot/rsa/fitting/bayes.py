@@ -35,7 +35,7 @@ MOST_UNITS, _THINNED = 50_000, 2000
 """WAIC, LOO and ArviZ hold the log likelihood of so many units at most, at so many draws."""
 _NUTS_FROM = 9
 """Free parameters. With fewer, an ensemble has finished before NUTS is compiled."""
-_MOST_STEPS = 20_000
+_MOST_STEPS = 6000
 """Of each chain, for each thousand effective draws that are wanted."""
 
 
@@ -248,17 +248,17 @@ def _sample(likelihood: Likelihood, effective: int, rng: np.random.Generator) ->
         return core.total(totals + parameters.case_logs) - np.sum(scores**2) / 2
 
     use_nuts = likelihood.compile() and size >= _NUTS_FROM
-    walkers = 1 if use_nuts else max(4 * size, 2 * BATCH if likelihood.compiled else 12)
+    walkers = max(4 * size, 2 * BATCH if likelihood.compiled else 12)
     if (first := sampler.starts(density, size, walkers, rng)) is None:
         raise likelihood.impossible(likelihood.middle)
+    blocks = sampler.ensembles(density, first, rng)
     if use_nuts:
-        blocks = sampler.nuts(jax_function(traced), first, rng)
-    else:
-        blocks = sampler.ensembles(density, first, rng)
+        blocks = sampler.nuts(jax_function(traced), first, rng, blocks)
     found = sampler.sample(blocks, effective, _MOST_STEPS * math.ceil(effective / 1000))
     scores = found.scores.reshape(-1, size)
     if (far := abs(scores).max(axis=0) > MOST_SCORE - 1).any():
         name = parameters.free[far.argmax()]
         raise InputError(f"the responses put {name} far outside its prior; widen the prior")
-    likelihood.verify(parameters.at(scores[[*scores.argmin(0)[:4], *scores.argmax(0)[:4]]]))
+    extremes = scores[[*scores.argmin(axis=0)[:4], *scores.argmax(axis=0)[:4]]]
+    likelihood.verify(parameters.at(np.vstack([np.median(scores, axis=0), extremes])))
     return found

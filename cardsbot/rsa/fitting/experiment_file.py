@@ -224,6 +224,10 @@ class _Reader:
             raise InputError(
                 f"{where}: the displays need one of a lexicon file, --truth and --objects"
             )
+        if "truth" in columns and not columns.keys() & {"count", "response", "rating"}:
+            raise InputError(
+                f"{where}: name the column of counts or of responses, beside the truth"
+            )
         if len(self.displays) > 1 and "display" not in columns:
             raise InputError(
                 f"{where}: the lexicon has several displays; name a column with --display"
@@ -238,11 +242,11 @@ class _Reader:
                     f"{where}: does {header[place]!r} hold counts, or number the rows? Give "
                     f"--count {header[place]} or --ignore {header[place]}"
                 )
-        chosen = columns.keys() & {"response", "rating"} or "state" in self.named
+        chosen = columns.keys() & {"response", "rating"} or self.role == "speaker"
         if not chosen and _key(header[columns.get("state", used)[0]]) == "target":
             raise InputError(
                 f"{where}: a target is usually what was meant, and not what was chosen; name the "
-                "column of people's choices with --response"
+                "column of people's choices with --response, or give --role speaker"
             )
 
     def _may_matter(self, heading: str, cells: pd.Series, counted: bool) -> bool:
@@ -310,11 +314,15 @@ class _Reader:
                     gaps := cells.str.casefold().isin(["", *MISSING])
                 ).any() and role != "condition":
                     raise InputError(f"{self._at(gaps.idxmax())}: no {role}; fill it in")
-                if role == "participant":  # Ids that differ by a letter are different people.
-                    refuse_slips(
-                        self.path, role, cells.items(), alike=lambda a, b: fold(a) == fold(b)
-                    )
-                elif role == "condition" or not self.displays:
+                spellings: dict[Any, str] = {}
+                for line, cell in cells.drop_duplicates().items():
+                    if not cell.isprintable() or spellings.setdefault(fold(cell), cell) != cell:
+                        raise InputError(
+                            f"{self._at(line)}: the {role} {cell!r} looks like a slip; spell each "
+                            f"{role} one way, in plain text"
+                        )
+                # Ids that differ by a letter are different people, and a lexicon lists its displays.
+                if role == "condition" or (role == "display" and not self.displays):
                     refuse_slips(self.path, role, cells.items(), remedy="or rename one of the two")
         for row in listed:
             if "objects" in row:
@@ -344,8 +352,8 @@ class _Reader:
                 )
                 continue
             pair = tuple(row.get(kind, row.get("response", "")) for kind in uses)
-            if not all(pair):
-                raise InputError(f"{where}: a truth needs a message and a state")
+            if not all(label and label.isprintable() for label in pair):
+                raise InputError(f"{where}: a truth needs a message and a state, in text")
             for kind, label in zip(uses, pair, strict=True):
                 uses[kind].append((row["line"], label))
             _agree(where, "the truth", cells, pair, weight(where, "the truth", row["truth"]))
@@ -432,8 +440,9 @@ class _Reader:
             roles = [r for r in ROLES if self._is(ROLES[r][0], row["given"], display)]
         elif "response" in row:
             roles = [r for r in ROLES if row.get(ROLES[r][0])]
-        else:  # A message and then a state is heard and chosen. The other order may be either.
-            roles = ["listener"] if self.columns["message"] < self.columns["state"] else list(ROLES)
+        else:  # Under their usual headings, a message and then a state is heard and chosen.
+            usual = self.columns["message"] < self.columns["state"] and "message" not in self.named
+            roles = ["listener"] if usual else list(ROLES)
         fitting = [r for r in ROLES if self._is(ROLES[r][1], cell, display)]
         if "response" in row:
             if not fitting and len(roles) > 1 and cell.casefold() not in ("", *MISSING):

@@ -218,7 +218,21 @@ class Likelihood:
         return self.compiled
 
     def verify(self, points: np.ndarray) -> None:
-        """Run the model's checks at some points of a result, since compiled code has none."""
+        """Run the model's checks at some points of a result, since compiled code has none.
+
+        At the first point, also refuse a quadrature whose nodes are too far apart to resolve a
+        typical participant. With at most 0.8 of the weight on one node, its error is about 1%.
+        """
+        if self.parameters.varying:
+            joint = self.evaluate(points[0], ("joint",))[0][..., : len(self.people)]
+            weights = np.exp(core.normalise(joint, (0, 1)))
+            weights = weights.reshape(-1, len(self.parameters.nodes), len(self.people)).sum(axis=0)
+            for name, nodes in zip(self.parameters.varying, self.parameters.nodes.T, strict=True):
+                if ((np.unique(nodes)[:, None] == nodes) @ weights).max(axis=0).mean() > 0.8:
+                    raise InputError(
+                        f"each participant's responses fix {name} too sharply to integrate over; "
+                        "let fewer parameters vary, or fit each participant alone"
+                    )
         if self.compiled:
             plain = [self.evaluate(point)[0] for point in points]
             if not np.allclose(self.totals(points), plain, rtol=1e-7):

@@ -76,9 +76,14 @@ class ByParticipant:
     Args:
         prior: The range or prior of the median.
         spread: A number, range or prior for the spread; half-normal(1) by default.
+
+    Raises:
+        InputError: The median is fixed, or the spread may be negative.
     """
 
     def __init__(self, prior: Prior, spread: Prior = None) -> None:
+        if isinstance(prior, Real):
+            raise InputError(f"a parameter that varies by participant needs a range, not {prior}")
         self.prior = prior
         self.spread = check_within("a spread", stats.halfnorm() if spread is None else spread, 0)
 

@@ -112,6 +112,9 @@ def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> 
     bayes = isinstance(result, Posterior)
     if len(found["models"]) > 1:
         blocks.append(_comparison(found["models"], bayes))
+        if result.likelihood.is_clustered:
+            scores = "Bayes factors" if bayes else "AIC and BIC"
+            blocks[-1] += f"\n{scores} allow for participants only by --alpha-by or --mixture."
     if bayes:
         score = f"posterior medians; log evidence {found['log_evidence']:.2f}"
     else:

@@ -120,8 +120,13 @@ def _normal_fit(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     )
 
 
-def nuts(density: Callable[[Any], Any], first: np.ndarray, rng: np.random.Generator) -> Blocks:
-    """Run NUTS from each chain's start. `density` is a JAX function of one point."""
+def nuts(
+    density: Callable[[Any], Any], first: np.ndarray, rng: np.random.Generator, otherwise: Blocks
+) -> Blocks:
+    """Run NUTS from each chain's first walker, or `otherwise` if the gradient there is not finite.
+
+    `density` is a JAX function of one point.
+    """
     import jax
     from numpyro.infer.hmc import hmc
 
@@ -147,6 +152,8 @@ def nuts(density: Callable[[Any], Any], first: np.ndarray, rng: np.random.Genera
     with jax.enable_x64():
         keys = jax.random.split(jax.random.PRNGKey(rng.integers(2**31)), CHAINS)
         states = list(map(start, first[:, 0], keys))
+    if not all(np.isfinite(np.asarray(state.z_grad)).all() for state in states):
+        yield from otherwise
     for _ in range(_WARM_UP // _BLOCK):
         heights = advance()[1].mean(axis=1)
         for chain in np.flatnonzero(heights < heights.max() - _deficit(size)):
