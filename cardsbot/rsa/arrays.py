@@ -84,8 +84,10 @@ def rescale(table: np.ndarray, rows: np.ndarray, columns: np.ndarray, reuse: boo
         return np.multiply(np.multiply(table, columns, out=out), rows, out=out)
     from cardsbot.rsa import kernels
 
-    factors = _by_game(rows, table, -2), _by_game(columns, table, -1)
-    kernels.rescale(_games(table), *factors[:: 1 if table.flags.c_contiguous else -1], _games(out))
+    down, across = _by_game(rows, table, -2), _by_game(columns, table, -1)
+    if not table.flags.c_contiguous:
+        down, across = across, down
+    kernels.rescale(_games(table), down, across, _games(out))
     return out
 
 

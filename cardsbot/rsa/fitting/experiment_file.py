@@ -321,7 +321,7 @@ class _Reader:
                             f"{self._at(line)}: the {role} {cell!r} looks like a slip; spell each "
                             f"{role} one way, in plain text"
                         )
-                # Ids that differ by a letter are different people, and a lexicon lists its displays.
+                # Ids a letter apart are different people, and a lexicon lists its displays.
                 if role == "condition" or (role == "display" and not self.displays):
                     refuse_slips(self.path, role, cells.items(), remedy="or rename one of the two")
         for row in listed:

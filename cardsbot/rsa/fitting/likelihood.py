@@ -9,6 +9,7 @@ Most models have one class. The same code runs as plain Python or, after `compil
 """
 
 import inspect
+import math
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -184,11 +185,12 @@ class Likelihood:
         """`[point, case]` is the log likelihood."""
         if not self.compiled:
             return np.array([total for (total,) in self.many(points, "total")])
-        batches = (points[start : start + BATCH] for start in range(0, len(points), BATCH))
-        totals = np.concatenate([self._run(batch, ("total",))[0] for batch in batches])
-        if np.isnan(totals).any():  # Plain Python names the fault.
-            for place in np.flatnonzero(np.isnan(totals).any(axis=1)):
-                totals[place] = self.evaluate(points[place])[0]
+        if len(points) > BATCH:
+            starts = range(0, len(points), BATCH)
+            return np.concatenate([self.totals(points[at : at + BATCH]) for at in starts])
+        (totals,) = self._run(points, ("total",))
+        if math.isnan(totals.sum()):  # Plain Python names the fault.
+            return np.array([self.evaluate(point)[0] for point in points])
         return totals
 
     def _run(self, points: np.ndarray, names: tuple[str, ...]) -> list[np.ndarray]:
