@@ -63,7 +63,7 @@ def test_keys_pressed_while_the_partner_thinks_are_kept_but_a_held_key_does_not_
     [
         ("its in the upper-left corner", SQUARES.say_card("top left"), "it's in the top left"),
         ("I'm at the bottom", SQUARES.say_self("bottom"), "I'm at the bottom"),
-        ("try the far right", SQUARES.say_card("right"), "it's on the right side"),
+        ("try the far right", SQUARES.say_card("right"), "it's on the right"),
         ("not on the left, it's top rihgt", SQUARES.say_card("top right"), "it's in the top right"),
     ],
 )
@@ -211,6 +211,6 @@ def test_a_spare_copy_is_on_disk_from_each_pause_until_the_game_is_saved(tmp_pat
         [copy] = tmp_path.iterdir()
         assert copy.name.startswith("out_unfinished_")
         assert [len(each.record.actions) for each in load_records(copy)] == [turns]
-        assert (copy / "typed.csv").read_text().count("top") == turns
+        assert [len(each.record.texts) for each in load_records(copy)] == [turns]
     keep(person.screen.session)
     assert list(tmp_path.iterdir()) == [tmp_path / "out"]

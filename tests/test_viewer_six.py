@@ -3,14 +3,13 @@
 import math
 
 import pytest
-from cardsbot.render.story import shortest_path
 from viewer_driver import Person
 
 import cardsbot
 from cardsbot.game import Record
 from cardsbot.game.board import DIRECTIONS
-from cardsbot.render.scene import Player
-from cardsbot.render.sprites import cells
+from cardsbot.render.scene import Player, cells
+from cardsbot.render.story import shortest_path
 from cardsbot.tasks.six import CARDS
 from cardsbot.viewer.screen import seconds
 
@@ -81,7 +80,9 @@ def test_one_text_may_take_several_turns_and_knows_where_the_speaker_stands():
 def test_a_card_that_the_partner_took_stays_on_the_map_until_one_looks_again():
     right, left = SIX.move("right"), SIX.move("left")
     turns = [(right, 0)] * 4 + [(0, SIX.pick_up("4H")), (left, 0)]
-    story = SIX.definition.load("narrator")(SIX).follow(Record(SIX, deal((1, 1), (1, 1), H4=(1, 1)), turns))
+    story = SIX.definition.load("narrator")(SIX).follow(
+        Record(SIX, deal((1, 1), (1, 1), H4=(1, 1)), turns)
+    )
     assert [(1, 1) in story.scene(turn, 0).piles for turn in (5, 6)] == [True, False]
     assert (1, 1) not in story.scene(5).piles
 

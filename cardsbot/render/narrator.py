@@ -7,8 +7,7 @@ import numpy as np
 from cardsbot.game import Game, Observation, Record, rules
 from cardsbot.game.record import text_heard
 from cardsbot.game.rules import DEALER
-from cardsbot.render.scene import Maze, Square, piles_of
-from cardsbot.render.sprites import cells
+from cardsbot.render.scene import Maze, Square, cells, piles_of
 from cardsbot.render.story import NOWHERE, PlayerView, Snapshot, Speech, Story
 
 NAMES = ("Player 0", "Player 1")

@@ -88,20 +88,20 @@ def _backdrop(
         first = second.move(-column - gap, 0)
         width, (rows, columns) = first.left - gap - body.left, maze.board.shape
         height = min(body.height - px(118), width * rows // columns + px(12))
-        maze = Rect(*body.topleft, width, max(height, body.height // 2))
-        chat = Rect(body.left, maze.bottom + gap, width, body.bottom - maze.bottom - gap)
+        maze_area = Rect(*body.topleft, width, max(height, body.height // 2))
+        chat = Rect(body.left, maze_area.bottom + gap, width, body.bottom - maze_area.bottom - gap)
     else:
         first = Rect(body.right - px(400), body.top, px(400), px(HEAD))
         second = last = first.move(0, first.height + gap)
         if reach:
             within_reach = last = second.move(0, first.height + gap)
-        maze = Rect(*body.topleft, first.left - gap - body.left, body.height)
+        maze_area = Rect(*body.topleft, first.left - gap - body.left, body.height)
         chat = Rect(first.left, last.bottom + gap, first.width, body.bottom - last.bottom - gap)
-    for panel in filter(None, (maze, first, second, within_reach, chat)):
+    for panel in filter(None, (maze_area, first, second, within_reach, chat)):
         pygame.draw.rect(surface, PAPER, panel, border_radius=px(8))
         pygame.draw.rect(surface, RULE, panel, 1, border_radius=px(8))
     return Layout(
-        scale, header, maze, (first, second), within_reach, chat, timeline, footer
+        scale, header, maze_area, (first, second), within_reach, chat, timeline, footer
     ), surface
 
 

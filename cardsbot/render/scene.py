@@ -1,5 +1,6 @@
 """What one frame shows, as plain data. The drawing knows no task, and no rules."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
@@ -14,6 +15,8 @@ Square = tuple[int, int]
 Piles = Mapping[Square, tuple[str, ...]]
 """The cards on each square that has any, by names such as "10H". A card face down is ""."""
 NO_PILES: Piles = MappingProxyType({})
+OPTIONS = 3
+"""How many of an agent's best actions are shown."""
 
 
 class Maze(NamedTuple):
@@ -153,6 +156,17 @@ class Controls(NamedTuple):
     signs: Sequence[tuple[Square, str, bool]] = ()
     within_reach: tuple[str, ...] = ()
     selected: str = ""
+
+
+@functools.lru_cache(16)
+def cells(board: Board, kinds: str) -> frozenset[Square]:
+    """The squares that a board marks with any of some characters."""
+    return frozenset(
+        (row, column)
+        for row, text in enumerate(board.rows)
+        for column, mark in enumerate(text)
+        if mark in kinds
+    )
 
 
 def piles_of(cards: Iterable[tuple[str, Square]]) -> Piles:

@@ -10,11 +10,10 @@ from cardsbot.render import palette, sprites
 from cardsbot.render.maze import Grid, walked
 from cardsbot.render.palette import INK, MUTED, PAPER, RULE, SEATS, mix
 from cardsbot.render.pen import Pen, wrapped
-from cardsbot.render.scene import Heat, Mind, Player, Scene
+from cardsbot.render.scene import OPTIONS, Heat, Mind, Player, Scene
 
 HEAD = 58
 """The height of a panel that shows no mind."""
-OPTIONS = 3
 """So many of the best actions are listed."""
 
 

@@ -7,12 +7,11 @@ import numpy as np
 import pygame
 from pygame import Rect, Surface
 
-from cardsbot.game import Board
 from cardsbot.language.cards import CARDS
 from cardsbot.render import palette
 from cardsbot.render.palette import INK, PAPER, SEATS, Colour
 from cardsbot.render.pen import lettering, plate, smooth
-from cardsbot.render.scene import Maze, Square
+from cardsbot.render.scene import Maze, Square, cells
 
 _SUITS = {"S": "♠", "H": "♥", "D": "♦", "C": "♣"}
 
@@ -47,17 +46,6 @@ def _centre(picture: Surface, sign: Surface, down: float) -> None:
     ink = sign.get_bounding_rect()
     left, top = (picture.width - ink.width) / 2, picture.height * down - ink.height / 2
     picture.blit(sign, (round(left), round(top)), ink)
-
-
-@functools.lru_cache(16)
-def cells(board: Board, kinds: str) -> frozenset[Square]:
-    """The squares that a board marks with any of some characters."""
-    return frozenset(
-        (row, column)
-        for row, text in enumerate(board.rows)
-        for column, mark in enumerate(text)
-        if mark in kinds
-    )
 
 
 @functools.lru_cache(8)

@@ -2,12 +2,11 @@
 
 import bisect
 from collections import deque
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from cardsbot.game.board import DIRECTIONS
-from cardsbot.render.scene import NO_PILES, Line, Maze, Mind, Piles, Player, Scene, Square
-from cardsbot.render.sprites import cells
+from cardsbot.render.scene import NO_PILES, Line, Maze, Mind, Piles, Player, Scene, Square, cells
 
 View = int | None
 """A seat, or None for a spectator."""
@@ -16,6 +15,8 @@ NOWHERE = (-1, -1)
 _TRAIL, _LINES = 700, 40
 """A scene has at most so many of the latest steps, and lines."""
 _LONGEST_LINE = 500
+_JOINERS = "\N{ZERO WIDTH JOINER}\N{ZERO WIDTH NON-JOINER}"
+"""Emoji and several scripts need these, though they print nothing."""
 
 
 class PlayerView(NamedTuple):
@@ -107,6 +108,24 @@ class Story:
         if not self.over:
             self.snapshots[-1] = self.snapshots[-1]._replace(outcome=outcome)
 
+    def forget_past(self) -> None:
+        """Free the turn before the last two, in a story of which only the present is shown."""
+        if len(self.snapshots) > 2:
+            self.snapshots[-3], self._walked[-3] = self.snapshots[0], self._walked[0]
+
+    def trail(self, seat: int) -> Sequence[Square]:
+        """All the squares that a player has walked, in order."""
+        return self._trails[seat]
+
+    def interrupts_walk(self, seat: int) -> bool:
+        """Whether the latest turn brought something that a walking player would stop for."""
+        before, you = (snapshot.players[seat] for snapshot in self.snapshots[-2:])
+        return (
+            any(line.turn == self.turns for line in self.lines[seat][-1:])
+            or before.square == you.square
+            or bool(you.wanted.intersection(you.piles.get(you.square, ())))
+        )
+
     def said(self, turn: int, view: View) -> list[Line]:
         """The latest lines up to a turn."""
         count = bisect.bisect(self.lines[view], turn, key=lambda line: line.turn)
@@ -169,4 +188,7 @@ def shortest_path(open_squares: Collection[Square], start: Square, goal: Square)
 def printable(text: str) -> str:
     """One line of a text, without the characters that a font cannot set."""
     line = " ".join(text[:_LONGEST_LINE].split())
-    return "".join(each if each.isprintable() else "\N{REPLACEMENT CHARACTER}" for each in line)
+    return "".join(
+        each if each.isprintable() or each in _JOINERS else "\N{REPLACEMENT CHARACTER}"
+        for each in line
+    )

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from cardsbot import corpus
 from cardsbot.game import Game, Observation
 from cardsbot.game.board import DIRECTIONS
-from cardsbot.render.scene import Square
-from cardsbot.render.sprites import cells
+from cardsbot.render.scene import Square, cells
 from cardsbot.render.story import PlayerView, shortest_path
 
 Parser = Callable[[str, Sequence[str]], corpus.Reading]
@@ -27,6 +26,8 @@ class GridControls:
     """Steps between squares. A task that needs more names a subclass in `Task.controls`."""
 
     keys: tuple[tuple[str, str], ...] = (("← ↑ ↓ →", "move"), ("Click", "walk"), ("Space", "wait"))
+    rules: tuple[str, ...] = ()
+    """What a newcomer to the web page must know besides `game.goal`, a sentence or two each."""
 
     def __init__(self, game: Game) -> None:
         self.game = game
@@ -58,6 +59,10 @@ class GridControls:
         if about is None or f"{about}_at" not in game.message_table.kinds:
             return (), hint or "This game has no such message."
         return (game.say(about, meaning),), ""
+
+    def idle(self, you: PlayerView) -> int:
+        """The action of a player who does nothing, on a turn that its partner takes alone."""
+        return self.game.stay()
 
     def place(self, square: Square) -> int:
         return int(self.game.place_of_square[self.game.board.square_at[square]])

@@ -206,16 +206,6 @@ class Playing(Screen):
         if action is not None:
             self._act(action)
 
-    def _interrupted(self) -> bool:
-        """Whether the latest turn brought something that a walker would stop for."""
-        story = self.session.story
-        before, heard = story.snapshots[-2].players[self.seat], story.said(story.turns, self.seat)
-        return (
-            any(line.turn == story.turns for line in heard[-1:])
-            or before.square == self.you.square
-            or bool(self.you.wanted.intersection(self.you.piles.get(self.you.square, ())))
-        )
-
     # Time
 
     def tick(self, passed: float) -> None:
@@ -238,7 +228,7 @@ class Playing(Screen):
                 self._look_back()
         elif self._waiting:
             self._waiting.popleft()()
-        elif self._goal and self._interrupted():
+        elif self._goal and story.interrupts_walk(self.seat):
             self._goal = None
         elif self._goal and self._phase() == 1:
             self._walk(self._goal)

@@ -1,8 +1,7 @@
 """A transcript in the corpus's format, told as a story: a turn for each thing that a player did."""
 
 from cardsbot.corpus.transcript import AGENTS, CHAT, DROP, MOVE, PICKUP, Event, Transcript
-from cardsbot.render.scene import Maze, piles_of, remembered
-from cardsbot.render.sprites import cells
+from cardsbot.render.scene import Maze, cells, piles_of, remembered
 from cardsbot.render.story import NOWHERE, PlayerView, Snapshot, Speech, Story
 from cardsbot.tasks.six.cards import HAND, run_in
 from cardsbot.tasks.six.game import DEFAULT_SIGHT, SixGame

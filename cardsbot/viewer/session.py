@@ -10,8 +10,7 @@ from cardsbot.agents import Agent, Match, RandomBot
 from cardsbot.agents.match import insight_of
 from cardsbot.game import Action, Game, Insight, Record
 from cardsbot.game.record import Texts
-from cardsbot.render.scene import Heat, Mind, Option
-from cardsbot.render.seats import OPTIONS
+from cardsbot.render.scene import OPTIONS, Heat, Mind, Option
 from cardsbot.render.story import Story, printable
 
 
@@ -30,6 +29,13 @@ Shows = Callable[[int], Show | None]
 
 def _has_insight(agent: object) -> bool:
     return hasattr(agent, "insight") and type(agent) is not RandomBot
+
+
+def note_text(texts: Texts, turn: int, seat: int, text: str) -> None:
+    """Add what a person entered to a record's texts, a line for each text of a turn."""
+    lines = texts[turn, seat].split("\n") if (turn, seat) in texts else []
+    if lines[-1:] != [text]:
+        texts[turn, seat] = "\n".join([*lines, text])
 
 
 class Session:
@@ -60,11 +66,8 @@ class Session:
         self._decided: dict[int, Action] = {}
 
     def note(self, seat: int, text: str) -> None:
-        """Keep what a person entered, a line for each text of a turn."""
-        when = max(self.story.turns, 0), seat
-        lines = self.typed[when].split("\n") if when in self.typed else []
-        if lines[-1:] != [text]:
-            self.typed[when] = "\n".join([*lines, text])
+        """Keep what a person entered on this turn."""
+        note_text(self.typed, max(self.story.turns, 0), seat, text)
 
     def advance(self, action: Action = 0, typed: str | None = None) -> None:
         """Deal, or play a turn. A person gives an action, and in fixed talk their words for it."""

@@ -10,6 +10,7 @@ from cardsbot.agents.match import seat_agent
 from cardsbot.agents.names import split_agents
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import FilePath
+from cardsbot.base.options import split_name
 from cardsbot.game import Game
 from cardsbot.render.narrator import NAMES
 from cardsbot.sims.setups import label_of
@@ -42,9 +43,9 @@ def replays(folder: FilePath, first: int = 0, pair: str | None = None) -> Shows:
 
 
 def _built_in(game: Game, name: str) -> Agent | None:
-    """One of our bots. Any other agent is code, which a stored name must not cause to be run."""
+    """One of our bots. A stored name must not cause code to be run, or a model to be called."""
     try:
-        return None if ":" in name else seat_agent(game, name)
+        return None if ":" in name or split_name(name)[0] == "llm" else seat_agent(game, name)
     except InputError:
         return None
 

@@ -1,4 +1,4 @@
-"""How a person plays on regions. On squares the viewer's own controls serve."""
+"""How a person plays on squares, and on regions."""
 
 import numpy as np
 
@@ -10,6 +10,15 @@ from cardsbot.viewer.controls import Choice, GridControls
 _ARROWS = dict(zip(DIRECTIONS, "↑↓←→", strict=True))
 
 
+class SquareControls(GridControls):
+    """The usual keys, and the rules for a newcomer."""
+
+    rules = (
+        "The ace is hidden on one square. You see it only when you step on it.",
+        "When you find it, stay there and tell your partner where it is.",
+    )
+
+
 class RegionControls(GridControls):
     """Each arrow key leads to the neighbour that suits it best. Tab reaches any others."""
 
@@ -19,6 +28,14 @@ class RegionControls(GridControls):
         ("Tab Enter", "choose"),
         ("Space", "search"),
     )
+    rules = (
+        "The maze is divided into coloured regions, and the ace is hidden in one of them.",
+        "Passing through is not enough: choose “search” to look in the region that you are in.",
+    )
+
+    def idle(self, you: PlayerView) -> int:
+        """Travel to where it already is, which unlike action 0 does not search."""
+        return self.game.move(self.place(you.square))
 
     def arrow(self, direction: str, you: PlayerView) -> int | None:
         region = self._by_arrow(you).get(direction)

@@ -39,7 +39,10 @@ class SixNarrator(Narrator):
         walls = before.walls
         if square == before.square and seen["moves_left"] and 0 < action < game.next_place.shape[1]:
             walls |= {self.squares[game.next_place[seen["place"], action]]} - {square}
-        sight = frozenset(self.squares[p] for p in game.in_sight[seen["place"]].tolist() if p >= 0)
+        sight = before.sight
+        if square != before.square:
+            near = game.in_sight[seen["place"]].tolist()
+            sight = frozenset(self.squares[place] for place in near if place >= 0)
         lying = [self.squares[place] for place in game.piles(seen)]
         heard = self._proposed(game.n_moves + seen["heard"])
         return PlayerView(
@@ -63,6 +66,13 @@ class SixControls(GridControls):
     keys = (
         *GridControls.keys,
         ("Tab Enter", "pick up or drop"),
+    )
+    rules = (
+        "You can each hold three cards. You win when your two hands make a run of one suit, "
+        "such as 4, 5, 6, 7, 8 and 9 of hearts.",
+        "You see the backs of the cards near you. Step on a card to see it and to pick it up.",
+        "Some walls are invisible until you walk into them. If they put every run out of reach, "
+        "you win by both declaring it impossible.",
     )
     game: SixGame
 
