@@ -24,7 +24,9 @@ def read(folder: Path, name: str, labels: list[str], numbers: list[str]) -> pd.D
 def run(results: Callable[[Path], dict[str, pd.DataFrame]], about: str, usual: str) -> None:
     """Print the tables for the folder on the command line, or for its subfolder `usual`."""
     parser = argparse.ArgumentParser(description=about.partition("\n")[0])
-    parser.add_argument("folder", type=Path, help="the data; see docs/rsa-fitting.md")
+    parser.add_argument(
+        "folder", type=Path, help="the data; this script's docstring lists the files"
+    )
     folder = parser.parse_args().folder
     try:
         tables = results(folder / usual if (folder / usual).is_dir() else folder)

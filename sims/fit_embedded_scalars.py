@@ -3,7 +3,8 @@
 The paper scales each sentence's mean judgements to sum to 1 over the ten states, and correlates
 them with four listeners. We do the same, and then fit those listeners to the single judgements.
 
-Run `python sims/fit_embedded_scalars.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
+Run `python sims/fit_embedded_scalars.py FOLDER`. The folder is `embeddedscalars` of
+https://github.com/cgpotts/pypragmods, with its two `embeddedscalars-experiment-results` files.
 """
 
 import functools

@@ -3,7 +3,12 @@
 The model has no free parameter. The raw data were not found, so the bets are those of Figure 1.
 It gives the salience of one context only, which is therefore the one listener that we can compute.
 
-Run `python sims/fit_frank_goodman.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
+Run `python sims/fit_frank_goodman.py FOLDER`. The folder holds values read from Figure 1 of the
+paper (Science 336, 998):
+
+- `figure1b_points.csv`: `condition` (`listener` or `speaker`), `model_prediction`, `mean_bet`.
+- `figure1c_bets.csv`: `condition` (`salience` or `listener`), `object` (`blue_square`,
+  `blue_circle` or `green_square`), `mean_bet`.
 """
 
 from pathlib import Path

@@ -4,7 +4,16 @@ People avoid a slider's ends, so the paper raises the listener's probabilities t
 them to sum to 1 again. It fits that power, and a cost ratio. As in the authors' program, the
 ratio is how many times readier a speaker is to say a round number than a sharp one.
 
-Run `python sims/fit_hyperbole.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
+Run `python sims/fit_hyperbole.py FOLDER`. The published figures are from the final manuscript in
+https://github.com/jeaneis/hyperbole, whose `data/mTurkExp/hyperboleThreeDomains/Data` has the
+trials. The folder holds their means, with every sharp number near 50 written as 51, and so on:
+
+- `human_interpretations.csv`: `item`, `utterance`, `price`, `probability`. Experiment 1, with each
+  trial scaled to sum to 1.
+- `human_affect.csv`: `item`, `uttered_rounded`, `actual_rounded`, `p_affect`. Experiment 2.
+- `price_priors.csv`: `item`, `price`, `probability`. Experiment 3a, scaled likewise.
+- `affect_priors.csv`: `item`, `price`, `p_affect_authors_model`, as in
+  `code/model/PNASModel/hyperbole-kettle.church`.
 """
 
 from pathlib import Path

@@ -5,7 +5,8 @@ it is true and 1 - t where not, a phrase's is the product, and L0 ∝ exp(value)
 alpha, so they are a message prior. The condition color42 says that colour alone suffices, and that
 there are 4 distractors, of which 2 share the target's size.
 
-Run `python sims/fit_overmodification.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
+Run `python sims/fit_overmodification.py FOLDER`. The folder holds `trials.csv`, which is
+`models/bdaInput/colorSize/bda_data.csv` of https://github.com/thegricean/RE_production.
 """
 
 from pathlib import Path

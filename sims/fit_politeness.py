@@ -7,7 +7,8 @@ alpha, the cost of negation and the 32 literal meanings, that makes 46 parameter
 The priors are those of the authors' program. It keeps the projected phi on L1's grid of 40 values;
 we interpolate L1's log probability between those, so that NUTS has a gradient.
 
-Run `python sims/fit_politeness.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
+Run `python sims/fit_politeness.py FOLDER`. The folder holds `literal_semantics.json` and
+`speaker_production.json`, from `02_analysis/01_data` of https://github.com/ejyoon/polite_speaker.
 """
 
 import json

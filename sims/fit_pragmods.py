@@ -4,7 +4,9 @@ One `cardsbot rsa fit` command takes the authors' file of counts as it is, with 
 in `fit_pragmods_displays.csv`. The measured prior enters at the last listener only. At an alpha of
 1 we set its predictions beside the authors', and then fit alpha at each depth.
 
-Run `python sims/fit_pragmods.py FOLDER`; docs/rsa-fitting.md says what the folder holds.
+Run `python sims/fit_pragmods.py FOLDER`. The folder holds two files of `models/data` in
+https://github.com/langcog/pragmods: `models.csv` as `counts.csv`, and `sims_prior_bstrap_errs.csv`
+as `authors_predictions.csv`.
 """
 
 import json

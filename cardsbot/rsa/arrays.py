@@ -60,7 +60,7 @@ def raised(table: np.ndarray, power: float) -> np.ndarray:
 
 def row_sums(table: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`table @ weights.mT`: each row's sum under `[..., 1, column]` weights, as a column."""
-    if not _is_large(table):
+    if not _is_large(table) or (table.ndim == 2 and table.dtype == float):  # BLAS is quickest.
         return table @ weights.swapaxes(-1, -2)
     from cardsbot.rsa import kernels
 
