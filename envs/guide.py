@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cardsbot.game import Field, Insight, MessageKind, Metric, PlainGame, Task
+from cardsbot.game import Field, Insight, MessageKind, Metric, Percept, PlainGame, Task
 
 GUIDE, WALKER = 0, 1
 
@@ -46,6 +46,15 @@ class GuideGame(PlainGame):
 
     def cards(self, world):
         return [world.card]
+
+    def describe(self, observation, action):
+        # For a language model, which could make nothing of a place's number.
+        facts = [
+            "The {} is at row {}, column {}.".format(name, *self.coordinates[observation[name] - 1])
+            for name in ("card", "walker")
+            if observation[name]
+        ]
+        return Percept(facts, super().describe(observation, action).contents)
 
 
 class Player:

@@ -59,11 +59,10 @@ def test_each_message_is_read_back_from_its_sentence(task):
     game = make_game(task, talk="open")
     table = game.message_table
     numbers = np.random.default_rng(0).integers(1, 1 + len(table), 300).tolist()
-    for number in [*numbers, *table.starts[:-1]]:
+    for number in [*numbers, *table.starts[:-1], *(start - 1 for start in table.starts[1:])]:
         message = game.read(number)
         assert game.say(message.act, message.meaning, message.cards) == game.n_moves + number
-        if message.act not in ("need", "lack") or len(message.cards) == 1:
-            assert game.parse(game.sentence(game.n_moves + number)) == (message,)
+        assert game.parse(game.sentence(game.n_moves + number)) == (message,)
 
 
 def test_an_agent_of_fixed_talk_hears_the_nearest_meaning():

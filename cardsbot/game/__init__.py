@@ -19,8 +19,9 @@ if TYPE_CHECKING:
     from cardsbot.game.messages import MessageKind as MessageKind
     from cardsbot.game.metrics import Baseline as Baseline
     from cardsbot.game.metrics import Metric as Metric
-    from cardsbot.game.observations import Field as Field
+    from cardsbot.game.observations import Field as Field, Percept
     from cardsbot.game.observations import Observation as Observation
+    from cardsbot.game.observations import Percept as Percept
     from cardsbot.game.plain import PlainGame as PlainGame
     from cardsbot.game.record import Record as Record
     from cardsbot.game.task import Task as Task
@@ -43,6 +44,7 @@ _MODULES = {
     "MessageKind": "messages",
     "Metric": "metrics",
     "Observation": "observations",
+    "Percept": "observations",
     "PlainGame": "plain",
     "Record": "record",
     "Task": "task",

@@ -24,7 +24,7 @@ from cardsbot.game.messages import (
     MessageTable,
     blocks_of,
 )
-from cardsbot.game.observations import Field, Layout
+from cardsbot.game.observations import Field, Layout, Observation, Percept
 from cardsbot.game.regions import by_place
 from cardsbot.game.rules import MESSAGES, POINTS, Terms
 
@@ -266,6 +266,26 @@ class Game(ABC):
             Pairs of a transcript's action, such as "PLAYER_PICKUP_CARD", and a card's name or "".
         """
         return ()
+
+    def instructions(self) -> str:
+        """The task's rules as a language model is told them. By default, `goal`."""
+        return self.goal
+
+    def describe(self, observation: Observation, action: int | None) -> Percept:
+        """Put an observation into words. By default each of the task's own fields is listed.
+
+        Args:
+            observation: What a seat sees now.
+            action: Its last action, or None if that was a text or the game has just begun.
+        """
+        facts = [
+            f"{name}: {np.flatnonzero(value).tolist() if field.bits else value}"
+            for name, field in self.fields.items()
+            if name not in ("place", "card_here", "heard", "turn")
+            for value in [observation[name]]
+        ]
+        here = "the card" if observation.get("card_here") else ""
+        return Percept(facts, {observation["place"]: here})
 
     def dealers_board(self) -> Board:
         """The board with its invisible walls."""

@@ -1,6 +1,6 @@
 """Observations: dictionaries for Python agents, and rows of integers for compiled ones."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,22 @@ class Field(NamedTuple):
 
     size: int
     bits: bool = False
+
+
+class Percept(NamedTuple):
+    """An observation in words, for a language model. See `Game.describe`.
+
+    Attributes:
+        facts: Sentences on all but the place, the turn and the talk. The model is asked again
+            whenever they change.
+        contents: For each place that is seen now, what lies there: "" for nothing, or None for
+            something that must be visited to be known. The text view remembers these.
+        clock: A sentence that changes too often to be news, such as the steps that are left.
+    """
+
+    facts: Sequence[str]
+    contents: Mapping[int, str | None]
+    clock: str = ""
 
 
 class Layout:

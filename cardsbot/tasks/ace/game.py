@@ -11,7 +11,7 @@ from cardsbot.game.board import load_board, read_only
 from cardsbot.game.config import GameConfig
 from cardsbot.game.game import Game
 from cardsbot.game.meanings import MeaningsLike, load_meanings
-from cardsbot.game.observations import Field
+from cardsbot.game.observations import Field, Observation, Percept
 from cardsbot.game.regions import by_place, divide
 from cardsbot.game.rules import mark_allowed
 from cardsbot.tasks.ace.rules import CARD, FOUND, STATE_WIDTH, AceRules
@@ -82,6 +82,12 @@ class AceGame(Game):
         card = self.card_places(dealers) == np.arange(self.n_places)
         return np.hstack([card, dealers[:, FOUND : FOUND + 2]])
 
+    def instructions(self) -> str:
+        return (
+            "One card, the ace of spades, lies on an open square. You see it only by standing on "
+            "it, and you never see your partner. You both win as soon as you both stand on it."
+        )
+
     def say_card(self, meaning: str | int) -> int:
         """The action that says "the card is at" a meaning, given by its name or number."""
         return self.say("card_at", meaning)
@@ -119,6 +125,18 @@ class RegionsGame(AceGame):
             options=options,
             **fields,
         )
+
+    def instructions(self) -> str:
+        return (
+            "One card, the ace of spades, lies in one region. You find it only by spending a turn "
+            "on searching that region, and you never see your partner. You both win as soon as "
+            "each of you has found it by searching, and you are both in its region."
+        )
+
+    def describe(self, observation: Observation, action: int | None) -> Percept:
+        if action == self.search() or observation["card_here"]:
+            return super().describe(observation, action)
+        return Percept((), {})
 
     def move(self, where: str | int) -> int:
         """The action that travels to a region, given by its number."""

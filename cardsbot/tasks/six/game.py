@@ -13,7 +13,7 @@ from cardsbot.game.config import GameConfig
 from cardsbot.game.game import Game
 from cardsbot.game.meanings import MeaningsLike, load_meanings
 from cardsbot.game.messages import AnyMessage
-from cardsbot.game.observations import Field, Observation
+from cardsbot.game.observations import Field, Observation, Percept
 from cardsbot.game.rules import mark_allowed
 from cardsbot.tasks.six import messages as actions
 from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, SUITS, CardLike, card_number, run_from
@@ -173,6 +173,26 @@ class SixGame(Game):
             yield f"PLAYER_{'DECLARE' if change[DECLARED] > 0 else 'WITHDRAW'}_IMPOSSIBLE", ""
         for card in np.flatnonzero(change[HELD : HELD + N_CARDS]):
             yield f"PLAYER_{'PICKUP' if change[HELD + card] > 0 else 'DROP'}_CARD", CARDS[card]
+
+    def instructions(self) -> str:
+        return (
+            "The 52 cards lie on the open squares. 7H is the seven of hearts; ranks run A, 2 to "
+            f"10, J, Q, K. You see which squares within {self.sight} of you have cards, but must "
+            "stand on one to see which. You never see your partner, and some walls are invisible. "
+            f"A hand holds {HAND} cards. You both win when your two hands together are six "
+            "consecutive cards of one suit. If you both declare it impossible, you win if walls "
+            "rule out every such run, and otherwise lose. Only steps count as moves."
+        )
+
+    def describe(self, observation: Observation, action: int | None) -> Percept:
+        facts = [f"Your hand: {' '.join(self.card_names(observation['hand'])) or 'empty'}."]
+        for field, who in (("declared", "You have"), ("partner_declared", "Your partner has")):
+            if observation[field]:
+                facts.append(f"{who} declared the game impossible.")
+        near = zip(self.in_sight[observation["place"]], observation["in_sight"], strict=True)
+        contents = {int(place): None if pile else "" for place, pile in near if place >= 0}
+        contents[observation["place"]] = " ".join(self.card_names(observation["here"]))
+        return Percept(facts, contents, f"You have {observation['moves_left']} steps left.")
 
     # Actions
 

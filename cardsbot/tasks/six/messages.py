@@ -44,7 +44,7 @@ OPEN_KINDS = (
     *(MessageKind(act, place=True) for act in ("card", "i_search", "you_search")),
     *(MessageKind(act, place=True, cards=((), *_EACH_CARD)) for act in ("card_not_at", "ask_if")),
     MessageKind("found", cards=((), *_EACH_CARD)),
-    *(MessageKind(act, cards=(*HOLDINGS, *_EACH_SUIT)) for act in ("need", "lack")),
+    *(MessageKind(act, cards=(*HOLDINGS[1:], *_EACH_SUIT)) for act in ("need", "lack")),
 )
 """What open talk adds. A message with no card is about whichever card is under discussion."""
 
