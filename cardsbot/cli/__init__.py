@@ -9,7 +9,7 @@ import typer
 
 import cardsbot
 from cardsbot.base.errors import AgentError, InputError
-from cardsbot.cli import check, corpus, evaluate, fit, learned, play, plot, rsa, watch
+from cardsbot.cli import check, corpus, evaluate, fit, learned, play, plot, rsa, serve, study, watch
 from cardsbot.cli.simulate import simulate
 from cardsbot.cli.solve import solve
 
@@ -21,10 +21,11 @@ app = typer.Typer(
 )
 app.command()(simulate)
 app.command()(solve)
-for module in (watch, play, check, evaluate):
+for module in (watch, play, check, evaluate, serve):
     app.add_typer(module.app)
 app.add_typer(plot.app, name="plot", help="Draw figures of results, meanings and boards.")
 app.add_typer(corpus.app, name="corpus", help="Read transcripts and English, and fit meanings.")
+app.add_typer(study.app, name="study", help="Check, pilot and export a study with people.")
 app.add_typer(rsa.app, name="rsa", help="Rational Speech Acts models.")
 rsa.app.add_typer(fit.app)
 rsa.app.add_typer(learned.app)

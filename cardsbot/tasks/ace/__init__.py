@@ -12,6 +12,7 @@ SQUARES = Task(
         "pragmatic": "cardsbot.agents.search.planner:pragmatic",
     },
     partner="pragmatic",
+    controls="cardsbot.tasks.ace.view:SquareControls",
 )
 REGIONS = Task(
     game="cardsbot.tasks.ace.game:RegionsGame",

@@ -44,7 +44,8 @@ OPEN_KINDS = (
     *(MessageKind(act, place=True) for act in ("card", "i_search", "you_search")),
     *(MessageKind(act, place=True, cards=((), *_EACH_CARD)) for act in ("card_not_at", "ask_if")),
     MessageKind("found", cards=((), *_EACH_CARD)),
-    *(MessageKind(act, cards=(*HOLDINGS[1:], *_EACH_SUIT)) for act in ("need", "lack")),
+    MessageKind("need", cards=HOLDINGS[1:]),
+    MessageKind("lack", cards=(*HOLDINGS[1:], *_EACH_SUIT)),
 )
 """What open talk adds. A message with no card is about whichever card is under discussion."""
 
