@@ -108,7 +108,7 @@ def _redactor(roster: Roster) -> Callable[[str], str]:
     starts = {given[:_SHORTEST_ID] for given in names}
 
     def redact(text: str) -> str:
-        pieces, at = [], 0
+        pieces, at, text = [], 0, text.encode(errors="replace").decode()
         while at < len(text):
             piece, size = text[at], 1
             if text[at : at + _SHORTEST_ID].lower() in starts:

@@ -28,7 +28,7 @@ from cardsbot.study.roster import GameEntry, Participant, Roster
 from cardsbot.study.store import Store
 from cardsbot.study.views import Json
 
-MAX_PARTICIPANTS = 200_000
+MAX_PARTICIPANTS, MAX_GAMES_AT_ONCE = 200_000, 4000
 _IN_A_GAME = ("practice", "playing")
 _PLAYING = ("arrow", "toward", "choose", "say", "typing", "here")
 _SECRET = r"[0-9a-f]{32,64}"
@@ -109,7 +109,7 @@ class Host:
                 )
             roster.set(**design, games=games)
         if "token" not in roster.settings:
-            codes = {ending: secrets.token_hex(4).upper() for ending in CODES}
+            codes = {ending: secrets.token_hex(4).upper() for ending in CODES if ending != "timed_out"}
             token, seed = secrets.token_urlsafe(24), secrets.randbits(62)
             roster.set(token=token, seed=seed, codes=codes, intake=True)
         self.store.flush()
@@ -195,6 +195,9 @@ class Host:
             if not self.is_open():
                 self.turn_away(page, "closed")
                 return
+            if len(self.rooms) >= MAX_GAMES_AT_ONCE:
+                self.turn_away(page, "busy")
+                return
             if not agreed:
                 self.post(page, pages.first_page(self.study))
                 return
@@ -226,7 +229,9 @@ class Host:
         """A person who is waiting for another keeps one more place open."""
         if self.study.participants is None or self._lone_person():
             return False
-        return self._assigned().total() >= self.study.participants
+        everybody = self.roster.participants.values()
+        hopeful = sum(bool(p.condition) and p.ending in ("", "finished") for p in everybody)
+        return hopeful >= self.study.participants
 
     # Messages
 
@@ -257,7 +262,7 @@ class Host:
             case "instructions", "start":
                 self._assign(participant)
             case "practice", "ready" | "leave" if room:
-                room.end("left")
+                room.end("left", seat=0)
                 self._close_room(room)
                 if study.free_play:
                     self._move(participant, "menu")
@@ -316,18 +321,9 @@ class Host:
         elif played and self.study.survey and participant.answers is None:
             self._move(participant, "survey", ending=ending)
         else:
-            coded = ending != "timed_out" or ending in self.study.codes
-            self._move(participant, "done", ending=ending, code=self.codes[ending] if coded else "")
+            self._move(participant, "done", ending=ending, code=self.codes.get(ending, ""))
 
     # Assignment and the waiting room
-
-    def _assigned(self) -> Counter[str]:
-        """The participants of each condition who have finished it, or still may."""
-        return Counter(
-            each.condition
-            for each in self.roster.participants.values()
-            if each.condition and each.ending in ("", "finished") and not each.fallback
-        )
 
     def _lone_person(self) -> str | None:
         """The condition in which an odd number of connected people are waiting, if any."""
@@ -338,10 +334,12 @@ class Host:
     def _assign(self, participant: Participant) -> None:
         """Complete a pair, or else draw among the conditions that are furthest behind."""
         if (name := self._lone_person()) is None:
-            counts, conditions = self._assigned(), self.study.conditions
             if self._is_full():
                 self._finish(participant, "never_matched")
                 return
+            # Those who found no partner count, or a condition that cannot be filled would take all.
+            everybody, conditions = self.roster.participants.values(), self.study.conditions
+            counts = Counter(each.condition for each in everybody if each.ending != "timed_out")
             name = min(
                 conditions, key=lambda key: (counts[key] / conditions[key].weight, random.random())
             )
@@ -370,14 +368,15 @@ class Host:
                 else:
                     alone[key] = participant
         for participant in [each for each, due in self._waiting.items() if due <= now]:
-            condition, here = self.study.conditions[participant.condition], participant in present
+            condition = self.study.conditions[participant.condition]
+            here = participant.number in self.pages
             if here and (not condition.pairs_people or condition.rounds[0].fallback is not None):
                 self.roster.update(participant, fallback=condition.pairs_people)
                 self._leave_waiting_room([participant])
             elif here or now > self._waiting[participant] + condition.timing.idle_seconds:
                 del self._waiting[participant]
                 self.roster.update(participant, waited=time.time() - participant.since)
-                self._finish(participant, "never_matched")
+                self._finish(participant, "never_matched" if here else "timed_out")
 
     def _leave_waiting_room(self, people: list[Participant]) -> None:
         for participant in people:
@@ -446,8 +445,9 @@ class Host:
 
     def _game_over(self, room: Room) -> None:
         self.roster.update(room.entry, ending=room.live.ending)
-        for participant in self._people(room):
-            self._show(participant)
+        for seat, number in room.people.items():
+            if room.live.ending != "left" or room.live.quitter != seat:
+                self._show(self.roster.participants[number])
 
     def _after(self, room: Room) -> None:
         """Move a room's people on, once they have seen the result."""
@@ -459,10 +459,8 @@ class Host:
                 self._finish(participant, "timed_out" if gone else "partner_left")
         elif entry.round + 1 < len(self.study.conditions[entry.condition].rounds):
             self._start(people, entry.condition, entry.round + 1, entry.group)
-            # One who has been gone since the last round is not given the whole limit again.
-            for seat, number in room.people.items():
-                if number not in self.pages:
-                    self.rooms[people[0].game].active[seat] = room.active[seat]
+            pause = room.timing.pause_seconds  # Being idle through several short rounds adds up.
+            self.rooms[people[0].game].active = [each + pause for each in room.active]
         else:
             for participant in people:
                 self._finish(participant, "finished")

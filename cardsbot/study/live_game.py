@@ -3,9 +3,9 @@
 Each action is a turn of its own, on which the other seat does nothing (`GridControls.idle`). So
 nobody waits, and the record replays as any other does. Each seat may take half of the turns.
 
-An agent keeps its own time. It is shown one observation for each of its own actions, whose `turn`
-counts those, and whose `heard` and `text` are the oldest message that it has not been shown. To it
-the game is then as in a simulation, with a partner who is sometimes fast and sometimes slow.
+An agent keeps its own time. It is shown one observation for each of its own actions, whose `heard`
+and `text` are the oldest message that it has not acted on. To it the game is then as in a
+simulation, with a partner who is sometimes fast and sometimes slow.
 """
 
 import dataclasses
@@ -74,7 +74,7 @@ class LiveGame:
         self.chat: list[Said] = []
         self._typed: Texts = {}
         self._unread: list[deque[tuple[int, str]]] = [deque(), deque()]
-        self._looks = [0, 0]
+        self._shown_unread = [False, False]
 
     def view(self, seat: int) -> PlayerView:
         """Return what a player knows now."""
@@ -101,7 +101,10 @@ class LiveGame:
         self.time, seat = event["time"], event.get("seat", 0)
         match event["type"]:
             case "act":
+                self._mark_read(seat)
                 self._act(seat, event["action"], event.get("text"))
+            case "wait":
+                self._mark_read(seat)
             case "unsent":
                 self._note(seat, event["text"], sent=False)
             case "look":
@@ -149,10 +152,16 @@ class LiveGame:
         note_text(self._typed, len(self.times), seat, text)
 
     def _look(self, seat: int) -> Observation:
-        heard, text = self._unread[seat].popleft() if self._unread[seat] else (0, "")
-        seen = self.episode.observe(seat) | {"heard": heard, "turn": self._looks[seat]}
-        self._looks[seat] += 1
+        self._shown_unread[seat] = self.has_unread(seat)
+        heard, text = self._unread[seat][0] if self._unread[seat] else (0, "")
+        seen = self.episode.observe(seat) | {"heard": heard}
         return seen | {"text": text} if "text" in seen else seen
+
+    def _mark_read(self, seat: int) -> None:
+        """A message stays unread until the agent has acted on it, in case the server stops."""
+        if self._shown_unread[seat]:
+            self._unread[seat].popleft()
+            self._shown_unread[seat] = False
 
     def _end(self, ending: str) -> None:
         """A game that ran out is idled to its limit, so that results count it as lost."""

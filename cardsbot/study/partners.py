@@ -2,11 +2,12 @@
 
 import asyncio
 import ctypes
-import functools
+import itertools
 import queue
 import random
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -21,8 +22,8 @@ from cardsbot.study.config import Timing
 from cardsbot.study.live_game import LiveGame
 
 _T = TypeVar("_T")
-History = Sequence[tuple[Observation, Action | None]]
-"""What an agent has been shown, and what it then did; None if that is yet to be stored."""
+History = Sequence[tuple[Observation, Action]]
+"""What an agent has been shown, and what it then did."""
 TYPING_SECONDS = 1.5
 """How often a player who is typing says so."""
 _LONGEST_TYPING = 20
@@ -99,8 +100,13 @@ def warm_up(game: Game, partner: AgentLike) -> None:
             match.step()
 
 
+def _message(seen: Observation) -> Observation:
+    """The fields of an observation that hold the partner's message, if it has one."""
+    return {name: seen[name] for name in ("heard", "text") if seen.get(name)}
+
+
 class Partner:
-    """Plays one seat of a live game.
+    """Plays one seat of a live game. The `turn` that the agent is shown counts its own actions.
 
     Args:
         live: The game in progress.
@@ -152,29 +158,29 @@ class Partner:
     ) -> None:
         live, seat, timing = self._live, self._seat, self._timing
         agent: Agent = await thread.call(seat_agent, game, partner)
-        reset = functools.partial(thread.call, begin, agent, game, seat, key)
-        decide = functools.partial(thread.call, ask, agent, game, seat)
-        await reset()
+        await thread.call(begin, agent, game, seat, key)
+        turns = itertools.count()
+
+        async def decide(seen: Observation) -> Action:
+            return await thread.call(ask, agent, game, seat, seen | {"turn": next(turns)})
+
         # Its memory is rebuilt by showing it the game again. If it then acts otherwise, as a
         # language model may, it starts afresh from here, and is shown the partner's messages again.
-        backlog: list[Observation] = []
+        backlog: deque[Observation] = deque()
         last: Action | None = None
         for seen, last in history:
-            if last is None:
-                backlog = [seen]
-            elif await decide(seen) != last:
-                await reset()
-                backlog = [each for each, _ in history if each["heard"] or each.get("text")]
+            if await decide(seen) != last:
+                await thread.call(begin, agent, game, seat, key)
+                turns = itertools.count()
+                backlog.extend(filter(None, (_message(each) for each, _ in history)))
                 break
         pause, stay = 2 * timing.step_seconds, game.stay()
         while not live.ending:
             await self._pause(pause)
             began, seen = time.monotonic(), self._record(type="look", seat=seat)
             if backlog:
-                backlog.append(seen)
-                said = backlog.pop(0)
-                backlog = [each for each in backlog if each["heard"] or each.get("text")]
-                seen = seen | {name: said[name] for name in ("heard", "text") if name in said}
+                backlog.extend(filter(None, [_message(seen)]))
+                seen |= backlog.popleft()
             action = await decide(seen)
             thought, pause = time.monotonic() - began, timing.step_seconds
             if isinstance(action, str) or action > game.n_moves:

@@ -73,7 +73,7 @@ class Room:
         self.people = {seat: number for seat, number in enumerate(entry.players) if number}
         self._feeds = {seat: PlayerFeed(self.live, seat) for seat in self.people}
         self._warned: set[int] = set()
-        self._history: list[tuple[Observation, Action | None]] = []
+        self._history: list[tuple[Observation, Action]] = []
         self._partner: Partner | None = None
         self._task: asyncio.Task[None] | None = None
 
@@ -84,14 +84,11 @@ class Room:
 
     def restore(self) -> None:
         """Play the stored events again."""
-        history = self._history
+        seen: Observation = {}
         for _, event in self._store.read("play", self.entry.number):
-            if seen := self.live.apply(event):
-                if history and history[-1][1] is None:
-                    history.pop()
-                history.append((seen, None))
-            elif event["type"] in ("act", "wait") and event["seat"] not in self.people:
-                history[-1] = history[-1][0], event.get("action", self.live.game.stay())
+            seen = self.live.apply(event) or seen
+            if event["type"] in ("act", "wait") and event["seat"] not in self.people:
+                self._history.append((seen, event.get("action", self.live.game.stay())))
         self._origin = time.monotonic() - self.live.time / 1000
         if not self.live.ending:
             self._record(type="restart")

@@ -310,6 +310,7 @@ async def _run(app: Any, host: Host, listener: socket.socket, announce: Callable
         ws="websockets-sansio",
         ws_max_size=MAX_MESSAGE_BYTES,
         ws_per_message_deflate=False,
+        limit_concurrency=MAX_CONNECTIONS + 1000,
         timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)

@@ -60,6 +60,7 @@ class PlayerFeed:
                 if before is None or getattr(view, name) != getattr(before, name):
                     changed[name] = _plain(getattr(view, name))
             derived["choices"] = live.controls.choices(view)
+            derived["advice"] = live.controls.advice(view)
             derived["signs"] = list(live.controls.signs(view).items())
         changed |= {key: value for key, value in derived.items() if self._sent.get(key) != value}
         self._sent |= derived

@@ -60,6 +60,10 @@ class GridControls:
             return (), hint or "This game has no such message."
         return (game.say(about, meaning),), ""
 
+    def advice(self, you: PlayerView) -> str:
+        """What the web page should urge a newcomer to do now, if anything."""
+        return ""
+
     def idle(self, you: PlayerView) -> int:
         """The action of a player who does nothing, on a turn that its partner takes alone."""
         return self.game.stay()

@@ -26,8 +26,8 @@ export function howToPlay(tasks) {
     "div.how",
     {},
     tasks.map(({ title, goal, rules }) => [
-      h("h2", {}, title),
-      h("p", {}, h("strong", {}, goal)),
+      h("h2", {}, tasks.length > 1 ? title : "Your goal"),
+      h("p", {}, goal),
       h(
         "ul",
         {},
@@ -319,7 +319,7 @@ export class Game {
     this.turns.textContent = view.turns_left <= FEW_TURNS ? `${view.turns_left} moves left` : "";
     if (changes.hand || changes.wanted)
       this.hand.replaceChildren(...hand(view.hand, this.page.board.hand_size, view.wanted));
-    if (changes.choices || changes.wanted || changes.piles) this.#showChoices();
+    if (changes.choices || changes.wanted || changes.piles || "advice" in changes) this.#showChoices();
     if (this.practice) this.#showProgress();
   }
 
@@ -327,7 +327,7 @@ export class Game {
     const { goal, fixed_talk: fixed } = this.page.board;
     return fixed
       ? `${goal} Only certain messages can be sent in this game.`
-      : `${goal} Use this chat to make a plan.`;
+      : `${goal} Talk to your partner here.`;
   }
 
   showTyping() {
@@ -340,7 +340,7 @@ export class Game {
   }
 
   #showChoices() {
-    const { choices, wanted, piles, square, signs } = this.view;
+    const { advice, choices, wanted, piles, square, signs } = this.view;
     const focused = [...this.choices.children].indexOf(document.activeElement);
     const arrowed = signs.filter(([, sign]) => sign.length === 1).map(([where]) => String(where));
     const buttons = choices
@@ -375,7 +375,7 @@ export class Game {
     const tip = hasKeyboard()
       ? "Use the arrow keys, or click a square to walk there."
       : "Or tap a square to walk there.";
-    this.choices.replaceChildren(...[full, ...buttons].filter(Boolean));
+    this.choices.replaceChildren(...[advice && h("p.advice", {}, advice), full, ...buttons].filter(Boolean));
     if (!this.choices.children.length) this.choices.append(h("p.muted", {}, tip));
     if (focused >= 0) (buttons[Math.min(focused, buttons.length - 1)] ?? this.input).focus();
   }

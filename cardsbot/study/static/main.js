@@ -42,7 +42,7 @@ const FAREWELLS = {
   ],
   timed_out: [
     "You were away too long",
-    "Your game was stopped, so that your partner would not be kept waiting.",
+    "We did not hear from you for some time, so your part in the study has ended.",
   ],
 };
 
@@ -70,7 +70,11 @@ function show(page) {
       : STAGES[page.stage](page);
   screen = made instanceof Element ? { element: made } : made;
   screen.stage = page.stage;
-  document.title = page.title;
+  const missed = document.hidden && page.stage === "playing" && !page.ending;
+  document.title = missed ? "▶ Your game has started" : page.title;
+  document.onvisibilitychange = () => {
+    document.title = page.title;
+  };
   present(screen.element);
   screen.mounted?.();
 }

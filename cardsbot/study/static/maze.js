@@ -188,7 +188,10 @@ export class Maze {
       const point = new DOMPoint(clientX, clientY).matrixTransform(
         this.element.getScreenCTM().inverse(),
       );
-      onSquare?.([Math.floor(point.y), Math.floor(point.x)]);
+      // A finger is wider than a square, so one that lands on a wall takes the square beside it.
+      const away = ([row, column]) => Math.hypot(row + 0.5 - point.y, column + 0.5 - point.x);
+      const nearest = board.squares.reduce((best, each) => (away(each) < away(best) ? each : best));
+      if (away(nearest) < 1.5) onSquare?.([...nearest]);
     });
   }
 

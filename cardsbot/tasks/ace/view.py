@@ -18,8 +18,13 @@ class SquareControls(GridControls):
         "When you find it, stay there and tell your partner where it is.",
     )
 
+    def advice(self, you: PlayerView) -> str:
+        if you.square in you.piles:
+            return "You found the ace! Stay here, and tell your partner where it is."
+        return "Go back to the ace, and wait there for your partner." if you.piles else ""
 
-class RegionControls(GridControls):
+
+class RegionControls(SquareControls):
     """Each arrow key leads to the neighbour that suits it best. Tab reaches any others."""
 
     keys = (
