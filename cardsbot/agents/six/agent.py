@@ -297,6 +297,8 @@ def _speak(state: PlayerState, tables: SixTables) -> int:
     params = me.params
     while me.n_said < (MAILBOX if params.open_talk else 1):
         owed = speech.owes_answer(me)
+        if me.owes_reply and not owed:  # What else is worth saying depends on its reply.
+            break
         if me.n_said and not owed:
             # A text ends with its question or proposal, so that a bare reply is clear.
             last = me.last_act

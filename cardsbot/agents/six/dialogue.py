@@ -234,12 +234,11 @@ def say(state: PlayerState, tables: SixTables, message: Message) -> None:
         me.topic = cards
     if act == YES:
         me.plan, me.owes_reply = me.partner_plan, 0
-        # A suit, or a run that the cards do not explain, is meant to last.
-        is_odd = count(me.plan) == 1 and me.p_run[lowest(me.plan)] < params.p_odd_run
-        if is_odd:
-            me.p_follows = min(me.p_follows, params.p_follows_after_odd)
+        # A suit is meant to last. So is a run that no search led to, or that the cards belie.
         uninformed = me.turn < params.quiet_turns or not me.partner_volunteers
-        if count(me.plan) > 1 or (is_odd and uninformed):
+        if count(me.plan) == 1 and (uninformed or me.p_run[lowest(me.plan)] < params.p_odd_run):
+            me.p_follows = min(me.p_follows, params.p_follows_after_odd)
+        if count(me.plan) > 1 or uninformed:
             me.agreed_suit = suit_of(me.plan)
     elif act == NO:
         refuse_runs(me, me.partner_plan)

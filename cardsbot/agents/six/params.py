@@ -59,6 +59,7 @@ class SixParams:
     p_moved: float = 0.1  # A card that is described has moved from where it was thought to be.
     p_wrong_denial: float = 0.1  # "It is not at" is false.
     p_kept_if_found: float = 0.6  # It picks up a card that it says it has found.
+    places_per_word: float = 1  # In open talk, a word more is worth it if it rules out so many.
     p_forgets: float = 0.1  # It takes a description alone, without the earlier ones.
     p_wrong_hand: float = 0.02  # "I have" is false.
     p_dropped_if_asked: float = 0.9  # It no longer holds a card that it asks about,

@@ -175,7 +175,7 @@ def _describe_card(state: PlayerState, tables: SixTables, card: int) -> tuple[Me
             joint, alone = _rank(said, tables.understood[description], at)
             if state.used[card, description]:
                 joint = rank_now if me.n_questions else ENDLESS  # It repeats only in an answer.
-            rank = (1 - p_forgets) * joint + p_forgets * alone
+            rank = (1 - p_forgets) * joint + p_forgets * alone + tables.wordiness[description]
             if rank < best_rank:
                 best, best_rank = description, rank
     return (as_int(CARD_AT), best, 1 << card), (rank_now - best_rank) * me.density * me.pace
@@ -183,15 +183,14 @@ def _describe_card(state: PlayerState, tables: SixTables, card: int) -> tuple[Me
 
 @helper
 def _describe_self(me: Any, tables: SixTables) -> Message:
-    """The true description that gives a listener the most belief in the speaker's place."""
-    best, most = as_int(0), 0.0
+    """The true description that leaves a listener the fewest likelier places for the speaker."""
+    best, best_rank = as_int(0), np.inf
     for description in range(me.n_sayable):
         if tables.sayable[description, me.place]:
-            likelihood, total = tables.understood[description], 0.0
-            for place in range(len(likelihood)):
-                total += likelihood[place]
-            if likelihood[me.place] / total > most:
-                best, most = description, likelihood[me.place] / total
+            likelihood = tables.understood[description]
+            rank = _rank(likelihood, likelihood, me.place)[1] + tables.wordiness[description]
+            if rank < best_rank:
+                best, best_rank = description, rank
     return as_int(SELF_AT), best, as_int(0)
 
 

@@ -192,6 +192,7 @@ class SixTables(NamedTuple):
         sayable: [D, P], the same, less the words that people do not use for the place.
         n_given: The game's own M meanings come first among the descriptions,
         n_worded: and the rows and columns of single squares from here on.
+        wordiness: [D], the cost of a description's length, in places searched.
         around: [D, P], how likely a player who is at a description is to search a place.
         axis: [P], from -1 in one half of the board to 1 in the other.
         description_axis: [D], the mean of `axis` where a description is said.
@@ -208,6 +209,7 @@ class SixTables(NamedTuple):
     sayable: np.ndarray
     n_given: int
     n_worded: int
+    wordiness: np.ndarray
     around: np.ndarray
     axis: np.ndarray
     description_axis: np.ndarray
@@ -255,6 +257,7 @@ def make_tables(
     """
     paths, (likelihood, sayable) = distance_tables(game), _descriptions(game, params)
     true = game.description_truths[: len(sayable)].copy()
+    words = [len(game.places.phrase(each).split()) for each in range(len(sayable))]
     reach = math.sqrt(game.n_places) / params.areas_across
     around = likelihood**2 @ np.exp(-paths.distances / reach)
     # The axis joins the two places that are farthest apart.
@@ -274,6 +277,7 @@ def make_tables(
         sayable,
         len(game.messages),
         game.places.n_worded if params.open_talk else len(likelihood),
+        np.array(words, float) * params.places_per_word * params.open_talk,
         around / around.max(axis=1, keepdims=True),
         axis,
         likelihood**2 @ axis / (likelihood**2).sum(axis=1),
