@@ -328,7 +328,7 @@ def _speak(state: PlayerState, tables: SixTables) -> int:
         return NONE
     if params.open_talk:
         return STAY
-    return speech.fixed_action(read_row(me.outbox, as_int(0)), tables.n_given)
+    return speech.fixed_action(read_row(me.outbox, as_int(0)), me.n_given)
 
 
 @helper

@@ -191,7 +191,7 @@ def hear(state: PlayerState, tables: SixTables, message: Message) -> None:
     me, (act, description, cards) = state.me, message
     me.has_news, me.heard_at = 1, me.turn
     me.p_answers = 1 - (1 - me.p_answers) * (1 - me.params.answers_gain)
-    if description >= tables.n_worded:  # The partner has used a row and column, so it may too.
+    if description >= me.n_worded:  # The partner has used a row and column, so it may too.
         me.n_sayable = len(tables.likelihood)
     if count(cards) == 1:
         me.topic = cards

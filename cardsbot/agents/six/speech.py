@@ -96,20 +96,20 @@ def fixed_action(message: Message, n_meanings: int) -> int:
 
 @helper
 def message_value(
-    me: Any, tables: SixTables, message: Message, saved: float, messages: float
+    me: Any, prices: np.ndarray, message: Message, saved: float, messages: float
 ) -> float:
     """The value of saying a message, in moves. A bot speaks when this is above 0.
 
     Args:
         me: The speaker's variables.
-        tables: The board's tables.
+        prices: As in `SixTables`.
         message: The message.
         saved: The moves that the pair is expected to save by it.
         messages: The messages that it is expected to take in all, replies included.
     """
     price = me.params.speech_cost_moves
-    if len(tables.prices):
-        price = tables.prices[fixed_action(message, tables.n_given) - actions.WITHDRAW]
+    if len(prices):
+        price = prices[fixed_action(message, me.n_given) - actions.WITHDRAW]
     return saved - price * messages
 
 
@@ -120,9 +120,9 @@ def _message(act: int, cards: int) -> Message:
 
 
 @helper
-def _consider(me: Any, tables: SixTables, message: Message, saved: float, messages: float) -> None:
+def _consider(me: Any, prices: np.ndarray, message: Message, saved: float, messages: float) -> None:
     """Keep a message if it is among the best so far, which are in order of value."""
-    value, last = message_value(me, tables, message, saved, messages), CANDIDATES - 1
+    value, last = message_value(me, prices, message, saved, messages), CANDIDATES - 1
     for rank in range(CANDIDATES):
         if read_row(me.candidates, rank) == message:
             last = rank
@@ -278,19 +278,19 @@ def _value_news(state: PlayerState, tables: SixTables) -> None:
         if untold:
             messages = count(untold & ~me.hand) + (untold & me.hand != 0)
             saved = now - _moves_remaining(me, me.told | untold, me.asked, me.plan)
-            _consider(me, tables, _report(state, tables, untold), saved, float(messages))
+            _consider(me, tables.prices, _report(state, tables, untold), saved, float(messages))
         if untold and unasked:
             saved = now - _moves_remaining(me, me.told, me.asked | unasked, me.plan)
             question = _message(as_int(ASK_CARD), 1 << lowest(unasked))
-            _consider(me, tables, question, saved, count(unasked) + answers)
+            _consider(me, tables.prices, question, saved, count(unasked) + answers)
         if run == me.target and me.plan != 1 << run and me.p_feasible[run] > RULED_OUT:
             if me.partner_plan == 1 << run and not me.plan_in_doubt:
                 saved = now - _moves_remaining(me, me.told, me.asked, me.partner_plan)
-                _consider(me, tables, _message(as_int(YES), as_int(0)), saved, 1.0)
+                _consider(me, tables.prices, _message(as_int(YES), as_int(0)), saved, 1.0)
             elif not me.proposed or me.turn - me.proposed_at > me.params.proposal_turns:
                 # A proposal also asks for the run's cards.
                 saved = now - _moves_remaining(me, me.told, me.asked | unasked, 1 << run)
-                _consider(me, tables, _message(as_int(RUN), cards), saved, 2 + answers)
+                _consider(me, tables.prices, _message(as_int(RUN), cards), saved, 2 + answers)
 
 
 @helper
@@ -299,11 +299,11 @@ def _value_expected(state: PlayerState, tables: SixTables) -> None:
     me = state.me
     params = me.params
     if _is_ruled_out(me):
-        _consider(me, tables, _message(as_int(NO), as_int(0)), params.answer_moves, 1.0)
+        _consider(me, tables.prices, _message(as_int(NO), as_int(0)), params.answer_moves, 1.0)
     if me.asks_hand:
         _consider(
             me,
-            tables,
+            tables.prices,
             _message(as_int(ASK_HAND), as_int(0)),
             params.answer_moves * me.p_answers,
             2.0,
@@ -311,7 +311,9 @@ def _value_expected(state: PlayerState, tables: SixTables) -> None:
     # One who volunteers nothing searches for nothing in particular, until it is given a plan.
     unled = not (me.partner_volunteers or me.plan or me.partner_plan)
     if unled and me.turn > params.quiet_turns and me.p_run[me.target] > params.p_lead:
-        _consider(me, tables, _message(as_int(RUN), RUN_BITS[me.target]), params.lead_moves, 2.0)
+        _consider(
+            me, tables.prices, _message(as_int(RUN), RUN_BITS[me.target]), params.lead_moves, 2.0
+        )
     for card in range(N_CARDS):
         if has(me.located & ~me.told & ~me.heard, card):
             # One who proposes a suit wants to hear of the cards that this player means to keep.
@@ -320,7 +322,7 @@ def _value_expected(state: PlayerState, tables: SixTables) -> None:
                 p_wanted = 1.0
             if p_wanted:
                 report = _report(state, tables, 1 << card)
-                _consider(me, tables, report, params.answer_moves * p_wanted, 1.0)
+                _consider(me, tables.prices, report, params.answer_moves * p_wanted, 1.0)
 
 
 @helper
@@ -331,14 +333,14 @@ def _value_fetching(state: PlayerState, tables: SixTables) -> None:
     for card in range(N_CARDS):
         if has(cards & me.located & ~(share | me.hand | me.heard), card):
             message, saved = _describe_card(state, tables, card)
-            _consider(me, tables, message, saved, 1.0)
+            _consider(me, tables.prices, message, saved, 1.0)
         elif has(share & ~me.located, card) and me.turn - me.asked_at[card] > me.patience:
             saved = me.p_answers * (me.search_moves[card] - params.ask_again_moves)
-            _consider(me, tables, _message(as_int(ASK_CARD), 1 << card), saved, 1.0)
+            _consider(me, tables.prices, _message(as_int(ASK_CARD), 1 << card), saved, 1.0)
     if count(me.hand & cards) == HAND and me.hand & ~me.claimed:
         _consider(
             me,
-            tables,
+            tables.prices,
             _report(state, tables, me.hand),
             params.full_hand_moves,
             1.0,
@@ -350,7 +352,7 @@ def _value_own_place(state: PlayerState, tables: SixTables) -> None:
     """Value "I am at", and "where are you?"."""
     me, maps, best, most = state.me, state.maps, as_int(NONE), -ENDLESS
     params, half = me.params, own_half(me, me.start_axis)
-    for description in range(tables.n_given):
+    for description in range(me.n_given):
         if not tables.sayable[description, me.place] or state.used[N_CARDS, description]:
             continue
         around, spared = tables.around[description], 0.0
@@ -368,9 +370,11 @@ def _value_own_place(state: PlayerState, tables: SixTables) -> None:
         saved = most * me.density * me.pace * params.overlap_share
         if not me.said_place:  # The partner would otherwise have to ask.
             saved = max(saved, me.pace)
-        _consider(me, tables, (as_int(SELF_AT), best, as_int(0)), saved, 1.0)
+        _consider(me, tables.prices, (as_int(SELF_AT), best, as_int(0)), saved, 1.0)
     if not (me.heard_place or me.asked_place) and me.turn > params.greeting_turns:
-        _consider(me, tables, _message(as_int(ASK_PARTNER), as_int(0)), me.p_answers * me.pace, 2.0)
+        _consider(
+            me, tables.prices, _message(as_int(ASK_PARTNER), as_int(0)), me.p_answers * me.pace, 2.0
+        )
 
 
 @helper
@@ -395,12 +399,12 @@ def value_messages(state: PlayerState, tables: SixTables) -> None:
     me.valued_at = me.turn
     if me.n_questions:
         answer = _answer(state, tables, read_row(me.questions, as_int(0)))
-        _consider(me, tables, answer, me.params.answer_moves, 1.0)
+        _consider(me, tables.prices, answer, me.params.answer_moves, 1.0)
         me.n_questions -= 1
         for row in range(me.n_questions):
             write_row(me.questions, row, read_row(me.questions, row + 1))
     elif owes_answer(me):
-        _consider(me, tables, _reply_to_plan(me), me.params.answer_moves, 1.0)
+        _consider(me, tables.prices, _reply_to_plan(me), me.params.answer_moves, 1.0)
         me.owes_reply = 0
     else:
         _value_news(state, tables)

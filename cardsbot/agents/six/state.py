@@ -71,6 +71,8 @@ _INTEGERS = (
     "asks_hand",  # Whether it wants to know what the partner holds.
     "doubts",  # How often it has run out of patience.
     "partner_volunteers",  # Whether the partner has ever given news unasked.
+    "n_given",  # The game's own meanings come first among the descriptions,
+    "n_worded",  # and those of single squares, by row and column, from here on.
     "n_sayable",  # It uses only the descriptions before this one.
     *("n_heard", "n_said", "n_questions"),  # The rows in use of `inbox`, `outbox` and `questions`.
     *("asked_place", "said_place", "heard_place"),  # Whether these have been said at all.
@@ -190,8 +192,6 @@ class SixTables(NamedTuple):
             flat over the places that the plain words cover, since a stranger may know no more.
         true: [D, P], whether a description's plain words are true of a place.
         sayable: [D, P], the same, less the words that people do not use for the place.
-        n_given: The game's own M meanings come first among the descriptions,
-        n_worded: and the rows and columns of single squares from here on.
         wordiness: [D], the cost of a description's length, in places searched.
         around: [D, P], how likely a player who is at a description is to search a place.
         axis: [P], from -1 in one half of the board to 1 in the other.
@@ -207,8 +207,6 @@ class SixTables(NamedTuple):
     understood: np.ndarray
     true: np.ndarray
     sayable: np.ndarray
-    n_given: int
-    n_worded: int
     wordiness: np.ndarray
     around: np.ndarray
     axis: np.ndarray
@@ -275,8 +273,6 @@ def make_tables(
         np.where(true | sayable, 1, params.noise) if params.open_talk else likelihood,
         true,
         sayable,
-        len(game.messages),
-        game.places.n_worded if params.open_talk else len(likelihood),
         np.array(words, float) * params.places_per_word * params.open_talk,
         around / around.max(axis=1, keepdims=True),
         axis,
@@ -304,7 +300,8 @@ def initial_variables(game: SixGame, params: SixParams) -> np.ndarray:
     me["wait_until"] = game.max_turns * params.wait_share
     me["p_follows"], me["p_answers"] = params.p_follows, params.p_answers
     me["half_preference"], me["channel_noise"] = params.half_preference, game.channel.noise
-    me["n_sayable"] = game.places.n_worded if params.open_talk else len(game.messages)
+    me["n_given"], me["n_worded"] = len(game.messages), game.places.n_worded
+    me["n_sayable"] = me["n_worded" if params.open_talk else "n_given"]
     me["partner_plan"] = params.convention
     me["has_news"] = me["odds_together"] = me["credence"] = 1
     me["stepping_to"] = me["goal"] = me["came_from"] = me["valued_at"] = NONE
@@ -337,8 +334,8 @@ def lowest(bits: int) -> int:
 def cards_of(runs: int) -> int:
     """The set of the cards that are in any of a set of runs."""
     cards = 0
-    for run in range(N_RUNS):
-        cards |= RUN_BITS[run] * has(runs, run)
+    while runs:
+        cards, runs = cards | RUN_BITS[lowest(runs)], runs & (runs - 1)
     return cards
 
 
