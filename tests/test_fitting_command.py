@@ -201,6 +201,23 @@ def test_ordinary_experiments_are_fitted(fit, lexicon, responses, options, alpha
     assert [found[name]["estimate"] for name in found] == pytest.approx([alpha, lapse], abs=1e-3)
 
 
+def test_a_column_of_flags_in_the_lexicon_is_not_taken_for_a_state(cli, write, fit):
+    flagged = COSTLY.replace("word cost", "is_colour")
+    status, _, error = cli("rsa", "fit", write("l.csv", flagged), write("r.csv", SHAPE_COUNTS))
+    assert status == 2 and "is 'is_colour' a state?" in error
+    found = fit(SHAPE_COUNTS, "--states=blue square,blue circle,green square", lexicon=flagged)
+    assert found["parameters"]["alpha"]["estimate"] == pytest.approx(2.26, abs=1e-3)
+
+
+def test_a_posterior_that_has_not_converged_is_not_printed(cli, write, monkeypatch):
+    monkeypatch.setattr("cardsbot.rsa.fitting.sampler.MOST_R_HAT", 0)
+    monkeypatch.setattr("cardsbot.rsa.fitting.bayes._MOST_STEPS", 1)
+    status, output, error = cli(
+        "rsa", "fit", write("l.csv", LEXICON), write("r.csv", LIST), "--bayes"
+    )
+    assert (status, output, error.count("\n")) == (2, "", 1) and "did not converge" in error
+
+
 def test_the_json_keeps_all_that_the_first_release_wrote(fit):
     def within(old, new):
         if isinstance(old, dict | list):

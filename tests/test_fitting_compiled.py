@@ -58,7 +58,7 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", list(MODELS)[2:])  # The tests below compile the first two.
 def test_rsa_compiles_whichever_part_a_parameter_is_in(name):
     likelihood, point = likelihood_of(MODELS[name], choices), np.array([[0.37, 0.1]])
     plain = likelihood.totals(point)

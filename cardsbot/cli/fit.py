@@ -125,6 +125,11 @@ def fit(
     elif cost_column:
         named["cost"] = [cost_column]
     read = read_experiment(files[-1], displays, named, value)
+    if read.strangers and not states:
+        raise InputError(
+            f"{files[0]}: is {read.strangers[0]!r} a state? No row of {files[1]} names it; "
+            "list the states with --states, or delete the column"
+        )
     games = experiment.Games(read, make, prior_at, cost or [])
 
     models: dict[Any, list[int]] = {each: [each] for each in depths}

@@ -34,7 +34,7 @@ _HEADINGS = {
 }
 _CORE = ("message", "state", "given", "response")
 _ROLE_NAMES = {**{role: role for role in (*ROLES, "salience")}, "prior": "salience"}
-_TITLE_LINES = 50
+_TITLE_LINES, _MANY = 50, 30
 
 Displays = Mapping[str, Mapping[str, Any]]
 """Each display's `lexicon`, `prior` and `costs`, by its name; a lone one is named ""."""
@@ -52,6 +52,8 @@ class Experiment(NamedTuple):
         priors: For each (display, condition) that this file gives one, a weight for each state.
         columns: The headings that were used, by their roles, and those `ignored`.
         unanswered: How many responses were empty or NA.
+        strangers: A lexicon's first or last state, if many responses could have named it and no
+            row does. It may be some other column of 0 and 1.
     """
 
     data: pd.DataFrame
@@ -59,6 +61,7 @@ class Experiment(NamedTuple):
     priors: dict[tuple[str, str], dict[str, float]]
     columns: dict[str, list[str]]
     unanswered: float
+    strangers: list[str]
 
 
 def read_experiment(
@@ -90,6 +93,7 @@ class _Reader:
         self.path, self.named, self.value, self.role = path, named, value, ""
         if str(fold(named.get("role", [""])[0])) in ROLES:
             self.role = str(fold(named.pop("role")[0]))
+        self.mentioned: set[tuple[str, str]] = set()
         self._learn(displays or {})
         self.top, self.header, self.table = self._table()
 
@@ -303,7 +307,22 @@ class _Reader:
                 columns.pop(kind, None)
         used = {r: [self.header[p] for p in each] for r, each in columns.items() if r != "ignore"}
         rest = [name for name in self.header if name and not any(name in n for n in used.values())]
-        return Experiment(data, self.displays, priors, used | {"ignored": rest}, unanswered)
+        return Experiment(
+            data, self.displays, priors, used | {"ignored": rest}, unanswered, self._strangers(data)
+        )
+
+    def _strangers(self, data: pd.DataFrame) -> list[str]:
+        if self.columns.keys() & {"truth", "objects"}:
+            return []
+        lexicon = pd.concat([parts["lexicon"] for parts in self.displays.values()]).fillna(0)
+        heard = data[data.role == "listener"].groupby("given")["count"].sum()
+        if heard.empty and data.given.nunique() > 1:  # Speakers, who were given several states.
+            heard = data.groupby("about")["count"].sum()
+        chances = heard.reindex(lexicon.index, fill_value=0).to_numpy() @ (lexicon > 0)
+        edges = chances.iloc[[0, -1]].items()
+        return [
+            state for state, n in edges if n >= _MANY and ("state", state) not in self.mentioned
+        ]
 
     def _check_groups(self, listed: list[dict[str, Any]]) -> None:
         """Refuse a gap or a slip among labels that no lexicon lists."""
@@ -393,7 +412,9 @@ class _Reader:
         if place < 0:
             found = f"{cell!r} is not one of the lexicon's {kind}s" if cell else f"no {kind}"
             raise InputError(f"{self._at(row['line'])}: {found}; the {kind}s are {known}")
-        return self.displays[display]["lexicon"].axes[kind == "state"][place]
+        label = self.displays[display]["lexicon"].axes[kind == "state"][place]
+        self.mentioned.add((kind, label))
+        return label
 
     def _response(self, row: dict[str, Any]) -> dict[str, Any]:
         """A row in the lexicon's labels. `about` or `value` is None if there was no answer."""

@@ -12,6 +12,7 @@ from cardsbot.rsa.fitting.checks import Check
 from cardsbot.rsa.fitting.experiment import Games
 from cardsbot.rsa.fitting.experiment_file import Experiment
 from cardsbot.rsa.fitting.maximum import Fit
+from cardsbot.rsa.fitting.responses import Labels
 
 FORMAT = 1
 _MOST_MISSES, _MOST_CONDITIONS = 8, 40
@@ -34,13 +35,15 @@ def summary(
         {"depth": depth, **row, **_parameters(results[depth]), **_fit(games, checks[depth])}
         for depth, row in comparison.rename(columns={"parameters": "free"}).to_dict("index").items()
     ]
-    best = results[comparison.index[0]]
+    best, displays = results[comparison.index[0]], experiment.displays.values()
     salience = {" ".join(filter(None, key)): each.to_dict() for key, each in games.salience.items()}
     found = {
         "format": FORMAT,
         "method": "posterior" if "log_evidence" in comparison else "maximum likelihood",
         "kind": type(next(iter(games.parts.values()))).__name__.lower(),
         "columns": experiment.columns,
+        "states": list(dict.fromkeys(state for parts in displays for state in parts["lexicon"])),
+        "lexicon_gives": [n for n in ("prior", "costs") if any(p[n] is not None for p in displays)],
         "responses": {role: len(part) for role, part in games.parts.items()},
         "participants": len(best.likelihood.people) or None,
         "unanswered": round(experiment.unanswered),
@@ -108,7 +111,10 @@ def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> 
     if found["salience"]:
         notes.append("the prior is from the choices of salience")
     columns = [f"{role} = {', '.join(names)}" for role, names in found["columns"].items() if names]
-    blocks = [prose(["; ".join(notes), f"Columns: {'; '.join(columns)}"])]
+    lexicon = "; with its ".join([str(Labels(found["states"])), *found["lexicon_gives"]])
+    blocks = [
+        prose(["; ".join(notes), f"Columns: {'; '.join(columns)}", f"Lexicon: states {lexicon}"])
+    ]
     bayes = isinstance(result, Posterior)
     if len(found["models"]) > 1:
         blocks.append(_comparison(found["models"], bayes))
