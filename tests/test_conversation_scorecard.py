@@ -86,6 +86,17 @@ def test_the_scores_are_those_of_the_games(small):
     assert rows["listener"]["difference"] == pytest.approx(difference)
 
 
+def test_an_interval_leaves_out_the_spread_among_boards(small, monkeypatch):
+    one_square = parse_board("---\n- -\n---")
+    widths = []
+    for boards in ({"small": SMALL}, {"small": SMALL, "tiny": one_square}):
+        monkeypatch.setattr(scorecard, "BOARDS", boards)
+        monkeypatch.setattr(scorecard, "GROUPS", {"tuning": ("scripted-leader",)})
+        row = scorecard.evaluate("scripted-shy", 40, compare=[])["rows"][0]
+        widths.append(np.ptp(row["moves_interval"]))
+    assert widths[1] == pytest.approx(widths[0] / 2, rel=0.05)
+
+
 def test_the_command_prints_and_saves_the_scorecard(small, cli, tmp_path):
     command = "evaluate", "scripted-shy", "--games", 2, "--no-compare", "--out", "scores"
     status, output, _ = cli(*command, "--json")

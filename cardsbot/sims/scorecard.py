@@ -9,11 +9,14 @@ Whatever would change a score for the same agent (the partners, the boards, the 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from cardsbot.agents.names import AgentLike, name_of
 from cardsbot.agents.scripted import HELD_OUT, TUNING
 from cardsbot.base import report
 from cardsbot.base.errors import whole_number
-from cardsbot.base.intervals import estimate, wilson
+from cardsbot.base.intervals import Estimate, estimate, wilson
 from cardsbot.base.progress import progress_bar
 from cardsbot.base.version import VERSION as CARDSBOT_VERSION
 from cardsbot.game import Board
@@ -121,9 +124,19 @@ def _summarise(games: "pd.DataFrame") -> list[dict[str, Any]]:
                 row["won_interval"] = wilson(won, own["deal"].nunique())
                 figures = {"moves": moves, "messages": own["messages"], "difference": moves - first}
                 for figure, values in figures.items():
-                    row[figure], row[f"{figure}_interval"], _ = estimate(values, own["deal"])
+                    row[figure], row[f"{figure}_interval"], _ = _stratified(values, own)
                 rows.append(row)
     return rows
+
+
+def _stratified(values: ArrayLike, games: "pd.DataFrame") -> Estimate:
+    """The mean's interval over deals. The spread among boards and partners is not chance."""
+    values, deals = np.asarray(values, float), games["deal"].to_numpy()
+    cells = games.groupby(["board", "partner"]).ngroup().to_numpy()
+    residuals = values - (np.bincount(cells, values) / np.bincount(cells))[cells]
+    count = len(np.unique(deals))
+    freedom = count - cells.max() - 1
+    return estimate(values.mean() + residuals * np.sqrt((count - 1) / freedom), deals)
 
 
 def rows_by(scorecard: Scorecard, by: str) -> dict[str, dict[str, dict[str, Any]]]:

@@ -64,11 +64,11 @@ class ConversationParams:
 
     readings: tuple[float, float, float] = (0.4, 0.35, 0.25)
     """The shares of strangers who take a side as a half, a third, and a point to search from."""
-    fade: float = 1.5
+    fade: float = 1.0
     """The squares over which a side's meaning fades beyond its edge."""
     literal: float = 0.5
     """The probability that a stranger means a description as `cardsbot.language` does."""
-    error: float = 0.06
+    error: float = 0.03
     """The probability that a claim is wrong. The game's noise and the option `noise` add to it."""
     answer_error: float = 0.05
     """The same for a yes or a no, and for a report that an area is empty."""
@@ -127,7 +127,7 @@ class ConversationParams:
     """What is left of those two probabilities after each answer that adds nothing."""
     unanswered: float = 0.3
     """The same, after each question that gets no answer."""
-    question_worth: float = 0.7
+    question_worth: float = 0.5
     """The share of a yes-or-no question's computed saving that is counted."""
 
     locating_worth: float = 0.4
