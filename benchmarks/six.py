@@ -1,7 +1,7 @@
 """The six-card bots against their targets.
 
 Run `python benchmarks/six.py [GAMES]` on a quiet machine; 500 games by default, and a fifth as
-many beside each of the scripted partners that the bot was not developed with.
+many beside each scripted partner.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections import Counter
 from time import perf_counter
 
 from common import Targets, cardsbot, note
-from six_partners import HELD_OUT, audit
+from six_partners import REPORTED, audit
 
 from cardsbot import make_game, simulate
 from cardsbot.agents.match import Match, seat_pair
@@ -37,7 +37,7 @@ def slowest_decision(board: str, talk: str, games: int) -> float:
 
 def beside_partners(targets: Targets, talk: str, games: int) -> None:
     game, counts = make_game("six", talk=talk), Counter[str]()
-    for name, partner in HELD_OUT.items():
+    for name, partner in REPORTED.items():
         pairs = ((partner(), "dialog"), ("dialog", partner()))
         matches, moves = [Match(game, seat_pair(game, pair)) for pair in pairs], []
         for number in range(games):

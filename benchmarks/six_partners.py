@@ -263,14 +263,14 @@ TUNING = {
     "hoarder": lambda: ScriptedPlayer(drops=False, **ERRS),
 }
 """The partners that the bot was developed beside."""
-HELD_OUT = {
+REPORTED = {
     "erring bot, no bumps": lambda: ScriptedErrors(bumps=False),
     "erring suit leader": lambda: ScriptedPlayer("suit", **ERRS),
     "erring, silent until asked": lambda: ScriptedPlayer(reports=False, **ERRS),
     "erring, curious": lambda: ScriptedPlayer("run", asks=0.05, **ERRS),
     "erring, exact": lambda: ScriptedPlayer(asks=0.02, coordinates=True, **ERRS),
 }
-"""The partners that it is reported beside."""
+"""The partners that it is reported beside. All but the first were held out."""
 
 
 def audit(record: Record, seat: int) -> Counter[str]:

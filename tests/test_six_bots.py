@@ -300,6 +300,20 @@ def test_a_question_is_answered_on_the_next_turn(question, answer):
     assert Room().ask(question).startswith(answer)
 
 
+def test_its_insight_values_the_answer_that_it_gives():
+    room = Room("fixed")
+    room.ask("where is 7H?")
+    assert room.match.agents[1].insight().values == {room.game.reject(): pytest.approx(5.7)}
+
+
+def test_in_open_talk_its_insight_values_sentences():
+    room = Room()
+    room.ask("where is 7H?")
+    insight = room.match.agents[1].insight()
+    assert insight.values
+    assert all(room.game.parse(text) for text in insight.values)
+
+
 def test_in_fixed_talk_no_stands_for_i_dont_know():
     assert Room("fixed").ask("where is 7H?") == "no"
 
