@@ -61,6 +61,7 @@ class SixParams:
     p_kept_if_found: float = 0.6  # It picks up a card that it says it has found.
     places_per_word: float = 1  # In open talk, a word more is worth it if it rules out so many.
     p_forgets: float = 0.1  # It takes a description alone, without the earlier ones.
+    p_forgets_if_asks: float = 0.5  # The same in open talk, if it has asked for one.
     p_wrong_hand: float = 0.02  # "I have" is false.
     p_dropped_if_asked: float = 0.9  # It no longer holds a card that it asks about,
     p_dropped_if_full: float = 0.3  # or one that it claimed before three others,

@@ -169,6 +169,8 @@ def _describe_card(state: PlayerState, tables: SixTables, card: int) -> tuple[Me
     """The best thing to say of where a card lies, and the moves that it saves a listener."""
     me, said = state.me, state.said[card]
     at, p_forgets, best, best_rank = me.mode[card], me.params.p_forgets, as_int(0), np.inf
+    if me.n_questions and me.params.open_talk:
+        p_forgets = me.params.p_forgets_if_asks
     rank_now = _rank(said, said, at)[1]
     for description in range(me.n_sayable):
         if tables.sayable[description, at]:
