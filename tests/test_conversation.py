@@ -123,6 +123,11 @@ def test_it_refines_when_asked_and_names_a_square_only_after_its_partner():
     assert said[19] == "It's at row 6, column 13."
 
 
+def test_it_answers_two_questions_in_one_text_that_reads_back():
+    said, _ = chat_with({8: "where is it? is it on the right?"}, at(1, 1), at(1, 1), 10)
+    assert acts(said[9]) == ["no", "card_at"]
+
+
 def test_it_goes_straight_to_a_named_square():
     _, places = chat_with({0: "it's at row 13, column 20"}, at(1, 1), at(13, 20), 45, seat=1)
     assert places.index(at(13, 20)) <= GAME.distances[at(1, 1), at(13, 20)] + 3

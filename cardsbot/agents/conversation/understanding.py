@@ -31,7 +31,8 @@ def listen(state: DialogueState, text: str) -> list[Utterance]:
             replies += answer(state, utterance)
         elif finder or utterance.act not in PLANS:
             _hear_statement(state, utterance)
-    return list(dict.fromkeys(replies))
+    # A "no" after a claim would read as taking the claim back.
+    return sorted(dict.fromkeys(replies), key=lambda reply: reply.act not in ("yes", "no"))
 
 
 def _hear_statement(state: DialogueState, utterance: Utterance) -> None:
