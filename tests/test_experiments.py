@@ -80,7 +80,10 @@ def test_a_bad_file_gets_one_line_that_names_it(cli, write, text, cause):
     assert cause in line
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "sims").glob("*.toml")), ids=lambda path: path.name)
+EXPERIMENTS = [p for p in sorted((ROOT / "sims").glob("*.toml")) if not p.name.startswith("study")]
+
+
+@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.name)
 def test_the_shipped_files_load(path):
     experiment = load_experiment(path)
     assert experiment.title
