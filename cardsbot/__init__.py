@@ -9,7 +9,7 @@ from cardsbot.base.lazy import lazy_names
 from cardsbot.base.version import VERSION
 
 if TYPE_CHECKING:
-    from cardsbot import corpus, envs, language, plots, rsa, solvers
+    from cardsbot import agents, corpus, envs, language, plots, rsa, solvers
     from cardsbot.agents import make_agent, play, register_agent
     from cardsbot.game import Task, get_task, make_game, register_task
     from cardsbot.sims import load_results, measure_maxims, one_mind_moves, simulate, summarise
@@ -19,6 +19,7 @@ __all__ = [
     "AgentError",
     "InputError",
     "Task",
+    "agents",
     "corpus",
     "envs",
     "get_task",
@@ -41,6 +42,7 @@ __getattr__ = lazy_names(
     __name__,
     {
         "Task": "game",
+        "agents": "agents",
         "corpus": "corpus",
         "get_task": "game",
         "language": "language",
@@ -68,3 +70,4 @@ for _task in ("regions", "squares", "six"):
         vector_entry_point="cardsbot.envs:CardsVectorEnv",
         kwargs={"task": _task},
     )
+gymnasium.register("CardsText-v0", "cardsbot.envs:CardsTextEnv")

@@ -2,6 +2,7 @@
 
 from cardsbot.agents.beliefs import LiteralFilter, PolicyAgent
 from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
+from cardsbot.agents.llm import TextAgent
 from cardsbot.agents.match import Match, play
 from cardsbot.agents.names import make_agent, register_agent
 from cardsbot.agents.protocol import Agent
@@ -18,6 +19,7 @@ __all__ = [
     "PragmaticBot",
     "RandomBot",
     "Record",
+    "TextAgent",
     "make_agent",
     "play",
     "register_agent",

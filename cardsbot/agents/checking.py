@@ -1,6 +1,7 @@
 """Trying out a user's agent, and naming what is wrong with it."""
 
 import copy
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import zip_longest
 from time import perf_counter
@@ -9,13 +10,17 @@ from typing import NamedTuple
 import cloudpickle
 import numpy as np
 
+from cardsbot.agents.llm import CallError, TextAgent
+from cardsbot.agents.llm.calls import scope
 from cardsbot.agents.match import Match, insight_of, seat_agent, seat_pair
-from cardsbot.agents.names import AgentLike
+from cardsbot.agents.names import AgentLike, Factory
 from cardsbot.agents.protocol import Agent, remembers
 from cardsbot.base.errors import AgentError, whole_number
 from cardsbot.game import Action, Game, Observation
 
 Actions = list[tuple[Action, Action]]
+MODEL_TURNS = 20
+"""A language model plays only so many turns in each seat, since each may cost two calls."""
 
 
 class Finding(NamedTuple):
@@ -27,14 +32,25 @@ class Finding(NamedTuple):
 
 
 class Report(NamedTuple):
+    """What `check_agent` found.
+
+    Attributes:
+        findings: One for each check, up to the first that failed.
+        games: How many games each check played.
+        won: How many it won beside a copy of itself.
+        seconds_a_turn: Its mean time in those games.
+        usage: Of a language model, which plays none of those, the counts of its calls.
+    """
+
     findings: list[Finding]
     games: int
     won: int
-    """Of the games beside a copy of itself."""
     seconds_a_turn: float
+    usage: Counter[str]
 
     @property
     def passed(self) -> bool:
+        """Whether no check found a problem."""
         return not any(finding.problem for finding in self.findings)
 
 
@@ -45,22 +61,29 @@ class _Fault(Exception):
 def check_agent(agent: AgentLike, game: Game, games: int = 10, seed: int = 0) -> Report:
     """Play an agent in both seats. The checks stop at the first that fails.
 
+    A `TextAgent` plays only `MODEL_TURNS` turns in each seat, to see that its replies can be read.
+
     Args:
         agent: As `make_agent` takes it.
         game: What to play.
         games: How many games each check plays.
         seed: The random seed of the deals.
+
+    Raises:
+        InputError: The agent cannot be made, or a language model's server failed.
     """
     trial = _Trial(agent, game, whole_number("the number of games", games, 2, 100_000), seed)
     findings = []
     for name, check in trial.checks():
         try:
             check()
+        except CallError:
+            raise
         except (AgentError, _Fault) as error:
             findings.append(Finding(name, str(error), getattr(error, "trace", "")))
             break
         findings.append(Finding(name))
-    return Report(findings, games, trial.won, trial.pace)
+    return Report(findings, games, trial.won, trial.pace, trial.usage)
 
 
 def _actions(match: Match) -> Actions:
@@ -89,11 +112,17 @@ class _Babbler:
 
 class _Trial:
     def __init__(self, agent: AgentLike, game: Game, games: int, seed: int) -> None:
-        self._source, self._game, self._numbers, self._seed = agent, game, range(games), seed
-        self.won, self.pace = 0, float("nan")
-        seat_pair(game, (agent, agent))
+        self._source = agent if isinstance(agent, Factory) else Factory(agent)
+        self._game, self._numbers, self._seed = game, range(games), seed
+        self.won, self.pace, self.usage = 0, float("nan"), Counter[str]()
+        self._is_model = isinstance(seat_pair(game, [self._source] * 2)[0], TextAgent)
 
     def checks(self) -> Iterator[tuple[str, Callable[[], None]]]:
+        if self._is_model:
+            yield "answers in seat 0 beside a partner that says anything", lambda: self._answers(0)
+            yield "answers in seat 1 beside a partner that says anything", lambda: self._answers(1)
+            yield "gives replies of which most can be read", self._is_readable
+            return
         yield "plays in seat 0 beside a partner that says anything", lambda: self._plays(0)
         yield "plays in seat 1 beside a partner that says anything", lambda: self._plays(1)
         yield "repeats a game from its seed", self._repeats
@@ -128,7 +157,21 @@ class _Trial:
             try:
                 self._finish(self._match(number, seat))
             except AgentError as error:
-                raise AgentError(f"game {number}: {error}", error.trace) from None
+                raise type(error)(f"game {number}: {error}", error.trace) from None
+
+    def _answers(self, seat: int) -> None:
+        match = self._match(0, seat)
+        with scope(usage=self.usage):
+            while not match.episode.over and len(match.episode.actions) < MODEL_TURNS:
+                match.step()
+
+    def _is_readable(self) -> None:
+        calls, unreadable, cut_off = (self.usage[n] for n in ("calls", "unreadable", "cut_off"))
+        if 2 * unreadable >= calls:
+            raise _Fault(
+                f"{unreadable} of {calls} replies could not be read, of which {cut_off} were cut "
+                "off; `cardsbot simulate --games 1 --out DIR` stores each with the reason"
+            )
 
     def _repeats(self) -> None:
         for number in self._numbers:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from cardsbot.agents.compiled import Bot, is_compiled
+from cardsbot.agents.llm.calls import CallError
 from cardsbot.agents.names import AgentLike, make_agent, name_of
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import AgentError, InputError
@@ -110,6 +111,8 @@ def ask(agent: Agent, game: Game, seat: int, observation: Observation) -> Action
     turn = observation["turn"]
     try:
         action: Any = agent.act(observation)
+    except CallError as error:  # It is not the agent's fault, and its traceback would say nothing.
+        raise type(error)(f"seat {seat}, turn {turn}: {error}") from None
     except _FAILURES as error:
         raise _blame(agent, f"seat {seat}, turn {turn}", error) from error
     try:
@@ -118,7 +121,7 @@ def ask(agent: Agent, game: Game, seat: int, observation: Observation) -> Action
         raise AgentError(f"{name_of(agent)} in seat {seat}, turn {turn}: {error}") from None
 
 
-def illegal_action(agent: object, game: Game, seat: int, turn: int, action: int) -> AgentError:
+def illegal_action(agent: Any, game: Game, seat: int, turn: int, action: int) -> AgentError:
     """The error for a compiled bot's action that is out of range."""
     return AgentError(
         f"{name_of(agent)} in seat {seat}, turn {turn}: "

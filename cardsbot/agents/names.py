@@ -4,11 +4,12 @@ import copy
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
+from cardsbot.agents.llm import LanguageModel, TextAgent
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.options import (
@@ -30,7 +31,14 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "pragmatic": PragmaticBot,
     "baby": BabyBot,
     "random": RandomBot,
+    "llm": LanguageModel,
 }
+_SECRET = re.compile(
+    r"(?:^|,)\s*llm\s*@(?:.*@)?\s*(?:(?:\w*api_?key|key|token)\s*="
+    r"|base_url\s*=[^@,]*(?:\?|@(?!\s*\w+\s*=|\w*(?:$|,))))",
+    re.I,
+)
+"""A key, or a URL with a password or a query, in a model's name."""
 REGISTERED: dict[str, Callable[..., Agent]] = {}
 """The agents that `register_agent` has added."""
 
@@ -75,7 +83,8 @@ def make_agent(agent: AgentLike) -> Agent:
 class Factory:
     """An agent that has been looked up. Each call makes a new one.
 
-    It holds the class itself, so it also works in a process that does not know the name.
+    It holds the class itself, so it also works in a process that does not know the name. A
+    `TextAgent` is made once and then copied, so that all its copies share one model.
 
     Args:
         agent: As for `make_agent`.
@@ -83,6 +92,7 @@ class Factory:
 
     def __init__(self, agent: AgentLike) -> None:
         self.__name__ = name = name_of(agent)
+        self._model: TextAgent | None = None
         if isinstance(agent, str):
             source, options = split_options(agent)
             self._make: Callable[[], Any] = bind_options(_look_up(source), options, name)
@@ -93,7 +103,7 @@ class Factory:
 
     def __call__(self) -> Agent:
         try:
-            made = self._make()
+            made: Any = _copy(self._model) if self._model else self._make()
         except InputError as error:
             error.args = (f"{self.__name__}: {error}",)
             raise
@@ -104,12 +114,39 @@ class Factory:
                 f"{self.__name__} is not an agent; an agent has the methods "
                 "reset(game, seat, rng) and act(observation)"
             )
+        if isinstance(made, TextAgent) and not self._model:
+            self._model = made
+            return self()
         return made
+
+
+def with_usual_talk(
+    agents: Sequence[AgentLike], options: Mapping[str, Any]
+) -> tuple[list[Factory], dict[str, Any]]:
+    """Look agents up, and return them with a game's options: open talk if one is a language model.
+
+    Args:
+        agents: As for `make_agent`.
+        options: The arguments of `make_game`. A `talk` among them is kept.
+    """
+    factories = [Factory(agent) for agent in agents]
+    talks = "talk" not in options and any(isinstance(make(), TextAgent) for make in factories)
+    return factories, {"talk": "open", **options} if talks else dict(options)
+
+
+def _refuse_secrets(text: str) -> None:
+    """Results and errors repeat an agent's name, so this comes before any of them."""
+    if _SECRET.search(text):
+        raise InputError(
+            "llm: a name is stored with the results, so it may hold no key, and its base_url no "
+            "password or query; set OPENAI_API_KEY, or name another variable with @key_variable="
+        )
 
 
 def name_of(agent: AgentLike) -> str:
     """What results call an agent."""
     if isinstance(agent, str):
+        _refuse_secrets(agent)
         name, settings = split_name(portable(agent))
         return "@".join([name, *settings])
     if isinstance(agent, functools.partial):
@@ -124,6 +161,7 @@ def split_agents(text: str, folder: Path = Path()) -> list[str]:
         text: As in "dialog,my_file.py:Mine@size=(2,3)".
         folder: Where a relative path begins.
     """
+    _refuse_secrets(text)
     pieces, names = text.split(","), []
     while pieces:
         joined = [",".join(pieces[:count]) for count in range(1, min(len(pieces), 64) + 1)]

@@ -9,7 +9,20 @@ import typer
 
 import cardsbot
 from cardsbot.base.errors import AgentError, InputError
-from cardsbot.cli import check, corpus, evaluate, fit, learned, play, plot, rsa, serve, study, watch
+from cardsbot.cli import (
+    check,
+    corpus,
+    evaluate,
+    fit,
+    learned,
+    llm,
+    play,
+    plot,
+    rsa,
+    serve,
+    study,
+    watch,
+)
 from cardsbot.cli.simulate import simulate
 from cardsbot.cli.solve import solve
 
@@ -21,7 +34,7 @@ app = typer.Typer(
 )
 app.command()(simulate)
 app.command()(solve)
-for module in (watch, play, check, evaluate, serve):
+for module in (watch, play, check, evaluate, serve, llm):
     app.add_typer(module.app)
 app.add_typer(plot.app, name="plot", help="Draw figures of results, meanings and boards.")
 app.add_typer(corpus.app, name="corpus", help="Read transcripts and English, and fit meanings.")

@@ -1,13 +1,14 @@
 """`cardsbot check`."""
 
 import sys
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from cardsbot.cli.game_options import GameOptions, with_game_options
+from cardsbot.cli.llm import MaxCalls
 
 app = typer.Typer()
 
@@ -19,19 +20,31 @@ def check(
     game_options: GameOptions,
     seed: Annotated[int, Option(metavar="S", help="Fixes the deals.")] = 0,
     games: Annotated[int, Option(metavar="N", help="Games for each check.")] = 20,
+    max_calls: MaxCalls = None,
 ) -> None:
     """Try your agent in both seats, and name what is wrong with it."""
-    from cardsbot.agents.checking import check_agent
+    from cardsbot.agents.checking import MODEL_TURNS, check_agent
+    from cardsbot.agents.llm import TextAgent
+    from cardsbot.agents.llm.calls import MAX_CALLS, CallLog
+    from cardsbot.agents.names import with_usual_talk
     from cardsbot.game import make_game
+    from cardsbot.sims.calls import calling
 
-    game = make_game(**game_options)
     with redirect_stdout(sys.stderr):
-        report = check_agent(agent, game, games, seed)
+        [factory], options = with_usual_talk([agent], game_options)
+        game = make_game(**options)
+        log = CallLog(max_calls=MAX_CALLS if max_calls is None else max_calls)
+        expected = f"Expect up to {4 * MODEL_TURNS} calls, in {MODEL_TURNS} turns in each seat."
+        with calling(log, expected) if isinstance(factory(), TextAgent) else nullcontext():
+            report = check_agent(factory, game, games, seed)
     for finding in report.findings:
         print(f"{'FAILED' if finding.problem else 'ok':7}{finding.check}")
         if finding.problem:
             print(f"\n{finding.trace}{finding.problem}")
             raise typer.Exit(1)
+    if usage := report.usage:
+        print(f"\nOf {usage['calls']} replies, {usage['unreadable']} could not be read.")
+        return
     print(
         f"\nBeside itself on {game.task} it won {report.won} of {report.games} games, "
         f"at {report.seconds_a_turn * 1000:.2g} ms a turn."

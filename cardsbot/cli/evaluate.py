@@ -9,6 +9,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from cardsbot.cli.game_options import given
+from cardsbot.cli.llm import Concurrency, MaxCalls
+
 app = typer.Typer()
 
 
@@ -22,6 +25,8 @@ def evaluate(
     jobs: Annotated[
         str, Option(metavar="N|all", help="Play in this many processes, or on all cores.")
     ] = "1",
+    concurrency: Concurrency = None,
+    max_calls: MaxCalls = None,
     out: Annotated[
         Path | None, Option(metavar="DIR", help="Write scorecard.json, .txt, .png and .pdf here.")
     ] = None,
@@ -42,6 +47,8 @@ def evaluate(
             games,
             compare=scorecard.BOTS if compare else (),
             jobs=int(jobs) if jobs.isdecimal() else jobs,
+            calls_file=out / "calls.jsonl" if out else None,
+            **given(concurrency=concurrency, max_calls=max_calls),
         )
     texts = {"json": json.dumps(scores, indent=1), "txt": scorecard.format_scorecard(scores)}
     print(texts["json" if as_json else "txt"])

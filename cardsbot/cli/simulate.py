@@ -12,6 +12,7 @@ from typer import Argument, Option
 from cardsbot.base.errors import InputError
 from cardsbot.base.options import read_value
 from cardsbot.cli.game_options import GameOptions, with_game_options
+from cardsbot.cli.llm import Concurrency, MaxCalls
 
 if TYPE_CHECKING:
     from cardsbot.sims.experiment import Experiment
@@ -32,7 +33,7 @@ def simulate(
         list[str] | None,
         Option(
             metavar="A,B",
-            help="Two agents: listener, dialog, pragmatic, baby, random or "
+            help="Two agents: listener, dialog, pragmatic, baby, random, llm@model=NAME or "
             "my_file.py:MyAgent, with any options as "
             "in dialog@speech_cost=0.1. Repeat it to compare pairs. By default the paper's three.",
         ),
@@ -64,6 +65,8 @@ def simulate(
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Play on the Dask cluster of this scheduler.")
     ] = None,
+    concurrency: Concurrency = None,
+    max_calls: MaxCalls = None,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="Write games.csv and run.json here, or finish the run here."),

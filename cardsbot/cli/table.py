@@ -104,6 +104,8 @@ def _standings(names: Sequence[str], rows: Sequence[Row], key: list[str]) -> str
 def _pairings(rows: Sequence[Row], metrics: Sequence[Metric], loss: str, key: list[str]) -> str:
     """A few pairings go side by side, and more go one to a line."""
     lines = [["", *(row["pair"] for row in rows)], *_metrics(rows, metrics, loss, key)]
+    if any("unreadable_share" in row for row in rows):
+        lines += _usage(rows, key)
     if any(row["paper"] for row in rows):
         key.append("paper: Vogel, Bodoia, Potts and Jurafsky (NAACL 2013), Table 2.")
     if len(rows) <= _SIDE_BY_SIDE and report.fits(report.transposed(lines)):
@@ -135,6 +137,20 @@ def _metrics(
                 ["  paper", *(report.plus_minus(each, None, ".1f", scale) for each in papers)]
             )
     return lines
+
+
+def _usage(rows: Sequence[Row], key: list[str]) -> list[list[str]]:
+    """What the language models' calls came to."""
+    key.append(
+        "unreadable: of a language model's replies. Calls, replies cut off, and turns lost to two "
+        "unreadable replies are means a game."
+    )
+    lines = [
+        [name.replace("_", " "), *(report.plus_minus(row.get(name), None) for row in rows)]
+        for name in ("calls", "cut_off", "lost_turns")
+    ]
+    shares = (report.percentage(row.get("unreadable_share")) for row in rows)
+    return [lines[0], ["unreadable, %", *shares], *lines[1:]]
 
 
 def _maxims(game: Game, rows: Sequence[Row], key: list[str]) -> list[str]:

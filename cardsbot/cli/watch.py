@@ -57,7 +57,7 @@ def watch(
     The usual task is squares. Without --pair, two of the task's best bots play in open talk.
     """
     from cardsbot import viewer
-    from cardsbot.agents.names import split_agents
+    from cardsbot.agents.names import split_agents, with_usual_talk
     from cardsbot.game.task import load_task
 
     seat = one_of("view", view, ("spectator", "0", "1"))
@@ -76,7 +76,8 @@ def watch(
         agents = split_agents(pair)
         if len(agents) != 2:
             raise InputError(f"--pair takes two agents, as in listener,dialog, not {pair!r}")
-        shows = viewer.pairing(game_of(game_options), agents, seed or 0, places_in(deal))
+        factories, options = with_usual_talk(agents, game_options)
+        shows = viewer.pairing(game_of(options), factories, seed or 0, places_in(deal))
     viewer.watch(
         shows,
         game,

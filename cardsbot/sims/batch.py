@@ -2,8 +2,8 @@
 
 import itertools
 import sys
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import closing, nullcontext
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -13,12 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cardsbot.agents.compiled import Bot, is_compiled
+from cardsbot.agents.llm import TextAgent
+from cardsbot.agents.llm.calls import NotStored
 from cardsbot.agents.names import Factory, name_of
 from cardsbot.base.errors import AgentError, InputError
 from cardsbot.game import Game
 from cardsbot.game.metrics import STANDARD_METRICS, Baseline, own_metrics
 from cardsbot.sims import maxims, replay_check
 from cardsbot.sims.baselines import published
+from cardsbot.sims.calls import Threads, expected_calls
 from cardsbot.sims.folder import SAMPLE, Folder
 from cardsbot.sims.pairing import (
     Deals,
@@ -29,6 +32,7 @@ from cardsbot.sims.pairing import (
     distinct,
     inside,
     is_built_in,
+    is_forgetful,
 )
 from cardsbot.sims.progress import Progress
 from cardsbot.sims.resuming import Earlier, sample_rows
@@ -68,6 +72,7 @@ class Batch:
         counts: The games of a pairing, in each setup.
         total: The games in all.
         agents: A description of each pair's agents.
+        models: For each pair that has any, its agents that play through text.
         tables: After `play` with `keep`: each pairing's labels, and its games' columns by chunk.
 
     Raises:
@@ -93,6 +98,7 @@ class Batch:
         with inside(home):
             self.pairs = {n: [*map(Factory, pair)] for n, pair in zip(names, pairs, strict=True)}
         self.agents: list[list[str]] = []
+        self.models: dict[str, list[TextAgent]] = {}
         self._ready: dict[str, Pairing] = {}
         self._deterministic: set[str] = set()
         for name, factories in self.pairs.items():
@@ -103,6 +109,8 @@ class Batch:
             self.agents.append(
                 [repr(a) if is_built_in(a) else type(a).__qualname__ for a in pairing.agents]
             )
+            if pairing.models:
+                self.models[name], self.schema = pairing.models, self.schema._replace(usage=True)
             for setup in setups if len(bots) == 2 else ():
                 if all(is_compiled(bot, setup.game) and not bot.stochastic for bot in bots):
                     self._deterministic.add(label_of(name, setup.swept))
@@ -128,6 +136,15 @@ class Batch:
             if self.is_exact(pair, setup)
         }
 
+    def expected_calls(self) -> tuple[int, int]:
+        """A guess at the calls to language models that the games need, and the most possible."""
+        figures = [
+            expected_calls(models, setup.game, count)
+            for setup, count in zip(self.setups, self.counts, strict=True)
+            for models in self.models.values()
+        ]
+        return sum(guess for guess, _ in figures), sum(most for _, most in figures)
+
     def summaries(self) -> list[Summary]:
         """The figures of the pairings that have been played."""
         return self._summaries
@@ -148,6 +165,7 @@ class Batch:
         keep: bool = False,
         with_maxims: bool = False,
         accept_changes: bool = False,
+        concurrency: int = 1,
     ) -> None:
         """Play the games that the folder does not have yet, and summarise them all.
 
@@ -157,6 +175,7 @@ class Batch:
             keep: Whether to hold the games' columns in `tables`.
             with_maxims: Whether to measure Grice's maxims too.
             accept_changes: Whether to go on although the folder's games now go differently.
+            concurrency: How many games of a language model to play at once, in this process.
 
         Raises:
             AgentError: An agent failed. The games before that one are kept.
@@ -165,7 +184,13 @@ class Batch:
         stored = folder.run["played"] if folder else 0
         self.tables, self._summaries = [], []
         first_pair, before, progress = next(iter(self.pairs)), 0, Progress(self.total, stored)
-        with Earlier(folder, accept_changes) if folder and stored else nullcontext() as earlier:
+        threads = Threads(concurrency)
+
+        def workers_of(pairing: Pairing) -> Workers:
+            return workers if not pairing.models else threads if concurrency > 1 else Workers()
+
+        resumed = Earlier(folder, accept_changes) if folder and stored else nullcontext()
+        with resumed as earlier, closing(threads):
             for index, pairing in enumerate(self.pairings()):
                 count, leads = pairing.deals.count, pairing.pair == first_pair
                 if earlier:
@@ -178,7 +203,8 @@ class Batch:
                 labels = {"pair": pairing.pair, **pairing.setup.swept}
                 totals, talk = Totals(self.schema.metrics), maxims.Talk(pairing.game)
                 self.tables.append((labels, []))
-                source = _Games(pairing, index, self.schema, workers, folder, with_maxims)
+                where = workers_of(pairing)
+                source = _Games(pairing, index, self.schema, where, folder, with_maxims)
                 had, before = min(max(stored - before, 0), count), before + count
                 for columns, counts in source.all(had, earlier, progress):
                     rows = slice(columns["game"][0], columns["game"][-1] + 1)
@@ -196,8 +222,9 @@ class Batch:
                     row["maxims"] = talk.estimates(exact[0])
                 self._summaries.append(row)
         # Last, so that the games played to measure relevance cannot teach an agent anything.
-        for pairing, row in zip(self.pairings() if with_maxims else (), self._summaries):  # noqa: B905
-            maxims.add_moves_saved(row["maxims"], pairing, row["exact"], workers)
+        with closing(threads):
+            for pairing, row in zip(self.pairings() if with_maxims else (), self._summaries):  # noqa: B905
+                maxims.add_moves_saved(row["maxims"], pairing, row["exact"], workers_of(pairing))
 
 
 def run_batch(game: Game, pairs: Pairs | None, games: int | str, seed: int) -> Batch:
@@ -268,6 +295,27 @@ def _play_chunk(
     return _Chunk(columns, counts, traces, rows, perf_counter() - began, error)
 
 
+class _ThreadCheck(replay_check.SplitCheck):
+    """Plays each sampled game again at once, alone and with its stored replies."""
+
+    def __init__(self, pairing: Pairing, games: range, workers: Threads) -> None:
+        super().__init__(pairing, games, workers)
+        self._turn, self._here = workers.turn, pairing.for_thread()
+        self._here.replaying = True
+
+    def add(self, traces: Mapping[int, Trace]) -> None:
+        for number in sorted(self.sample & traces.keys()):
+            try:
+                with self._turn:
+                    again = replay_check.traces_of(self._here, range(number, number + 1))
+            except NotStored as error:
+                raise replay_check.cannot_split(self._pairing, str(error)) from None
+            self._compare(traces, again)
+
+    def finish(self) -> None:
+        """Nothing is put off."""
+
+
 class _Games:
     """One pairing's games in order: those that a folder has, checked, and then new ones."""
 
@@ -294,9 +342,12 @@ class _Games:
     ) -> Iterator[tuple[Columns, maxims.Counts]]:
         """Yield the columns of each chunk, and what the maxims count in it."""
         pairing, memory = self._pairing, replay_check.Memory()
-        if had or self._workers.split:
-            memory = replay_check.memory_of(pairing, self._workers)
-        if self._workers.split and memory.needs_order:
+        split = self._workers.split or isinstance(self._workers, Threads)
+        if had or split:
+            pairing.replaying = had > 0
+            memory = replay_check.memory_of(pairing, Workers() if pairing.models else self._workers)
+            pairing.replaying = False
+        if split and memory.needs_order:
             self._keep_here(memory)
         if earlier and had:
             whole = memory.needs_order or self._with_maxims
@@ -318,8 +369,9 @@ class _Games:
         if memory.differs:
             raise replay_check.cannot_split(self._pairing, memory.differs)
         if memory.grows:
+            how = "one game at a time" if self._pairing.models else "in one process"
             print(
-                f"{self._pairing.name} plays in one process, as every game changes {memory.grows}. "
+                f"{self._pairing.name} plays {how}, as every game changes {memory.grows}. "
                 "If that cannot affect its play, give the agent remembers = False",
                 file=sys.stderr,
             )
@@ -335,23 +387,28 @@ class _Games:
             yield columns, {}
         sample.sort(key=lambda old: replay_check.priority(old["game"].item()))
         fresh, began = self._pairing.fresh(), perf_counter()
+        fresh.replaying = True
         with Progress(len(sample)).showing(f"Checking {fresh.name}") as advance:
             for done, old in enumerate(sample):
                 if done >= replay_check.SAMPLE and perf_counter() > began + _SECONDS_TO_CHECK:
                     return
                 number = old["game"].item()
                 played, traces, error = fresh.play(range(number, number + 1), True, [0])
-                if error:
+                if error and not isinstance(error, NotStored):
                     raise error
-                if where := earlier.difference(old, self._schema.games(played), traces):
+                new = self._schema.games(played)
+                if where := str(error) if error else earlier.difference(old, new, traces):
                     earlier.changed(where, replay_check.REMEDIES)
                     return
                 advance(1)
 
     def _replay_all(self, had: int, earlier: Earlier) -> Iterator[tuple[Columns, maxims.Counts]]:
         """A learner must play every game again to learn the same, and the maxims need them all."""
+        self._pairing.replaying = True
         with Progress(had).showing(f"Replaying {self._pairing.name}") as advance:
             for chunk in self._chunks(range(had), cut=earlier.accepted):
+                if isinstance(chunk.error, NotStored):
+                    earlier.changed(str(chunk.error), replay_check.REMEDIES)
                 if chunk.error:
                     raise chunk.error
                 old = earlier.read(len(chunk.columns["game"]))
@@ -365,15 +422,19 @@ class _Games:
                         )
                 yield old, chunk.counts
                 advance(len(old["game"]))
+        self._pairing.replaying = False
 
     def _chunks(self, games: range, cut: int = 0) -> Iterator[_Chunk]:
         """Play games in chunks of a fraction of a second, of which one begins at game `cut`."""
-        pairing, workers, check = self._pairing, self._workers, None
+        pairing, workers = self._pairing, self._workers
+        check: replay_check.SplitCheck | None = None
         if workers.remote or (workers.split and not all(map(is_built_in, pairing.agents))):
             check = replay_check.SplitCheck(pairing, games, workers)
+        elif isinstance(workers, Threads) and not all(map(is_forgetful, pairing.agents)):
+            check = _ThreadCheck(pairing, games, workers)
         logged = self._schema.turns or self._schema.metrics or self._with_maxims
         most = _TURNS_AT_ONCE // pairing.game.max_turns if logged else _GAMES_AT_ONCE
-        most, size = min(max(most, 1), _GAMES_AT_ONCE), 1
+        most, size = 1 if pairing.models else min(max(most, 1), _GAMES_AT_ONCE), 1
 
         def ranges() -> Iterator[range]:
             left = games

@@ -1,28 +1,31 @@
 """An experiment: the settings of `cardsbot simulate`, their TOML files, and running one."""
 
 import itertools
+import json
 import re
 import sys
 import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field, fields
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from cardsbot.agents.llm.calls import MAX_CALLS, CallError, CallLog, current_scope
 from cardsbot.agents.names import AgentLike, name_of, split_agents
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.base.files import FilePath, read_text
 from cardsbot.base.options import local_path, read_value, split_name
+from cardsbot.game import Game
 from cardsbot.game.board import BOARDS, built_in
 from cardsbot.game.config import GAME_OPTIONS, GameConfig
 from cardsbot.game.meanings import VOCABULARIES
 from cardsbot.game.task import get_task
-from cardsbot.sims import setups
+from cardsbot.sims import calls, setups
 from cardsbot.sims.batch import Batch, check_games
-from cardsbot.sims.folder import GAMES, SAMPLE, Folder, claim, has_saved_games
+from cardsbot.sims.folder import ANEW, CALLS, GAMES, SAMPLE, TURNS, Folder, claim, has_saved_games
 from cardsbot.sims.pairing import Pairs, check_pairs
 from cardsbot.sims.replay_check import ReplayError
 from cardsbot.sims.resuming import check_same, describe
@@ -31,6 +34,7 @@ from cardsbot.sims.workers import check_jobs, start_workers
 
 _MAX_CHARACTERS = 100_000
 _KINDS = {each.name: each.metadata["type"] for each in fields(GameConfig)} | {"seed": int}
+_KINDS |= dict.fromkeys(("concurrency", "max_calls"), int)
 _KINDS |= dict.fromkeys(("maxims", "yardsticks", "turns", "force", "json"), bool)
 _NAMED: dict[str, Collection[str]] = {"board": BOARDS, "meanings": VOCABULARIES}
 _RIVALS = ({"pair", "tournament"}, {"jobs", "scheduler"})
@@ -57,6 +61,8 @@ class Experiment:
     yardsticks: bool = False
     jobs: int | str = 1
     scheduler: str | None = None
+    concurrency: int = 1
+    max_calls: int = MAX_CALLS
     out: FilePath | None = None
     turns: bool | None = None
     force: bool = False
@@ -66,16 +72,34 @@ class Experiment:
     pairs_file: Path | None = None
 
     def make_batch(self) -> Batch:
-        """Check all the settings, and make the games and the agents."""
+        """Check all the settings, and make the games and the agents.
+
+        A batch that seats a language model is in open talk, unless it is told otherwise.
+        """
+        calls.check_concurrency(self.concurrency)
+        whole_number("the limit on calls", self.max_calls, 0)
+        batch, options = self._batch(), self.game_options
+        chosen = options.get("talk") or "talk" in batch.setups[0].swept
+        if batch.models and not chosen and not isinstance(options.get("task"), Game):
+            return replace(self, game_options={**options, "talk": "open"})._batch(batch)
+        if self.concurrency > 1 and not batch.models:
+            raise InputError("concurrency is for language models; for other agents use --jobs")
+        return batch
+
+    def _batch(self, like: Batch | None = None) -> Batch:
+        """`like` is a batch whose agents are to be used again, since a model is slow to load."""
         if self.turns and self.out is None:
             raise InputError("turns are written to a folder; name one with --out")
         sweep, games = setups.check_sweep(self.sweep), check_games(self.games)
         every = setups.setups_of({**self.game_options, "seed": self.seed}, sweep)
         # A conversation is there to be read, and only turns let it be replayed.
         talks = self.out is not None and any(setup.game.talk == "open" for setup in every)
+        pairs: Sequence[Any]
         with _naming(self.pairs_file):
             home = self.pairs_file.parent.absolute() if self.pairs_file else None
-            if self.tournament is not None:
+            if like:
+                pairs = list(like.pairs.values())
+            elif self.tournament is not None:
                 agents = self.entrants()
                 pairs = list(itertools.product(agents, agents))
             else:
@@ -111,9 +135,19 @@ class Experiment:
         """
         with ExitStack() as stack:
             workers = stack.enter_context(start_workers(self.jobs, self.scheduler))
-            play = partial(batch.play, workers, keep=keep, with_maxims=self.maxims)
+            if batch.models and workers.split:
+                note = "A language model plays in this process; --concurrency plays games at once"
+                print(note, file=sys.stderr)
+            play = partial(
+                batch.play,
+                workers,
+                keep=keep,
+                with_maxims=self.maxims,
+                concurrency=self.concurrency,
+            )
             if self.out is None:
-                play()
+                with self._calling(batch, None):
+                    play()
                 return
             if has_saved_games(path := Path(self.out)):
                 raise InputError(
@@ -123,12 +157,39 @@ class Experiment:
             folder = stack.enter_context(claim(path, self.force))
             run, headers = self._describe(batch)
             if self._resume(folder, batch, run, headers):
-                with suppress(*[ReplayError] if self.force else []), _saying_what_is_kept(folder):
+                with (
+                    suppress(*[ReplayError] if self.force else []),
+                    _saying_what_is_kept(folder),
+                    self._calling(batch, folder, resumed=True),
+                ):
                     play(folder, accept_changes=self.accept_changes)
                     return
             folder.begin(run, headers, [setups.stored(setup) for setup in batch.setups])
-            with _saying_what_is_kept(folder):
+            with _saying_what_is_kept(folder), self._calling(batch, folder):
                 play(folder)
+
+    def _calling(
+        self, batch: Batch, folder: Folder | None, resumed: bool = False
+    ) -> AbstractContextManager[None]:
+        """Give the batch's language models a log of calls, unless a larger run has given one."""
+        if not batch.models or (folder is None and current_scope().log is not None):
+            return nullcontext()
+        guess, most = batch.expected_calls()
+        expected = calls.estimate(guess, most, sum(batch.counts) * len(batch.models))
+        if self.maxims:
+            expected += (
+                " --maxims plays each game again for each message, which may take "
+                f"{calls.MAXIMS_FACTOR * guess:,} more."
+            )
+        if folder is None:
+            models = [model for each in batch.models.values() for model in each]
+            run = [setups.stored(setup) for setup in batch.setups], self._describe(batch)[0]
+            log = CallLog(calls.spare_file(models, run), self.max_calls)
+            return calls.calling(log, expected, spare=True)
+        log = CallLog(
+            folder.path / CALLS, self.max_calls, resumed, None if resumed else folder.open
+        )
+        return _with_page(folder, calls.calling(log, expected))
 
     def _describe(self, batch: Batch) -> tuple[dict[str, Any], dict[str, bytes]]:
         """What `run.json` says of the batch, and the first line of each table."""
@@ -145,6 +206,9 @@ class Experiment:
             "counts": batch.counts,
             "total": batch.total,
         }
+        if batch.models:
+            models = {pair: [m.settings() for m in each] for pair, each in batch.models.items()}
+            run["models"] = json.loads(json.dumps(models))
         first = batch.setups[0]
         return run, batch.schema.headers(first.game, list(first.swept)) | {SAMPLE: b""}
 
@@ -156,12 +220,48 @@ class Experiment:
             earlier = folder.earlier()
             if earlier and not (self.force and earlier["complete"]):
                 check_same(folder, earlier, run, batch.setups, headers[GAMES])
+                self._check_models(folder, earlier, run)
                 state = ("played", "complete", "files", "changes")
                 folder.resume(run | {key: earlier[key] for key in state if key in earlier}, headers)
                 done = f"{earlier['played']:,} of {batch.total:,} games"
                 print(f"{folder.path} already has {done}", file=sys.stderr)
                 return True
         return False
+
+    def _check_models(self, folder: Folder, earlier: dict[str, Any], run: dict[str, Any]) -> None:
+        """Stored replies pass the replay check whoever gave them, so compare the models too."""
+        for pair, models in run.get("models", {}).items():
+            for old, new in zip(earlier.get("models", {}).get(pair, ()), models, strict=False):
+                if not (changed := [key for key in new if old.get(key) != new[key]]):
+                    continue
+                if earlier["complete"] or not self.accept_changes:
+                    accept = "" if earlier["complete"] else "add --accept-changes to go on, or "
+                    raise InputError(
+                        f"{folder.path}: its games of {pair} were played with other settings of "
+                        f"the model ({', '.join(changed)}); {accept}{ANEW}"
+                    )
+                change = {"pair": pair, "after_games": earlier["played"], "before": old}
+                earlier["changes"] = [*earlier["changes"], change]
+
+
+@contextmanager
+def _with_page(folder: Folder, calling: AbstractContextManager[None]) -> Iterator[None]:
+    """Write the page of dialogues when a run ends, or stops with some games finished."""
+    from cardsbot.sims.dialogues import write_dialogues
+
+    def write() -> None:
+        if folder.run["played"] and TURNS in folder.run["files"]:
+            folder.save()
+            print(f"The dialogues are in {write_dialogues(folder.path)}", file=sys.stderr)
+
+    try:
+        with calling:
+            yield
+    except CallError:
+        with suppress(InputError):
+            write()
+        raise
+    write()
 
 
 @contextmanager

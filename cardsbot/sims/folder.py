@@ -20,6 +20,8 @@ from cardsbot.base.files import check_is_file, check_writable, locked, read_text
 FORMAT = 3
 RUN, SETUPS = "run.json", "setups.json"
 TABLES = GAMES, TURNS, TEXTS, SAMPLE = "games.csv", "turns.csv", "texts.csv", "sample.jsonl"
+CALLS, DIALOGUES = "calls.jsonl", "dialogues.html"
+"""Of a run with a language model. Calls are added as they are answered, and never cut off."""
 TYPED = "typed.csv"
 """Where format 2 has the words of a person who played."""
 TEXT_COLUMNS = ("pair", "task", "board", "meanings", "talk")
@@ -73,7 +75,7 @@ class Folder:
         if not _entries(self.path):
             return None
         run = read_run(self.path)
-        return None if run.get("played") == 0 else run
+        return run if run.get("played") != 0 or (self.path / CALLS).exists() else None
 
     def begin(self, run: dict[str, Any], headers: Mapping[str, bytes], setups: object) -> None:
         """Start anew. What is here stays until there is a game to put in its place.
@@ -86,6 +88,9 @@ class Folder:
         for name in (RUN, SETUPS, *headers):
             check_is_file(self.path / name)
         self._check_texts_are_ours(headers)
+        for name in {CALLS, DIALOGUES} - self._listed() if run.get("models") else ():
+            if os.path.lexists(self.path / name):
+                raise InputError(f"{self.path / name}: is not a run's, and is never replaced")
         files = {name: [0, 0] for name in headers}
         self.run = {**run, "played": 0, "complete": False, "files": files}
         self._headers, self._setups = headers, setups
@@ -115,11 +120,20 @@ class Folder:
             if perf_counter() >= self._save_at or self.run["complete"]:
                 self._save()
 
+    def open(self) -> None:
+        """Put this run in the place of any other now, before it has a game."""
+        self.add(0, dict.fromkeys(self.run["files"], b""))
+
+    def save(self) -> None:
+        """Bring `run.json` up to date now."""
+        with _writing(self.path):
+            if not self._saved:
+                self._save()
+
     def close(self) -> None:
         """Keep every game that was added whole."""
         with _writing(self.path), self._stack:
-            if not self._saved:
-                self._save()
+            self.save()
             for name, file in self._files.items():
                 file.truncate(self.run["files"][name][0])
 
@@ -135,9 +149,11 @@ class Folder:
             return False
 
     def _listed(self) -> set[str]:
-        """The tables of the run that is on disk."""
+        """The tables and other files of the run that is on disk."""
         with suppress(InputError):
-            return set(TABLES).intersection(read_run(self.path)["files"])
+            run = read_run(self.path)
+            of_models = {CALLS, DIALOGUES} if run.get("models") else set()
+            return set(TABLES).intersection(run["files"]) | of_models
         return set()
 
     def _check_texts_are_ours(self, headers: Mapping[str, bytes]) -> None:
@@ -145,7 +161,8 @@ class Folder:
             raise InputError(f"{self.path / TEXTS}: is not a run's, and is never replaced; move it")
 
     def _open(self) -> None:
-        for name in self._listed() - self.run["files"].keys():
+        resumed = {CALLS, DIALOGUES} if self._setups is None else set()
+        for name in self._listed() - self.run["files"].keys() - resumed:
             (self.path / name).unlink(missing_ok=True)
         # Until the tables are whole again, the record must say that they may have a loose end.
         self.run = {**self.run, "complete": False}

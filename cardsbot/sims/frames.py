@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cardsbot.agents.llm.calls import MAX_CALLS
 from cardsbot.agents.names import AgentLike
 from cardsbot.base.errors import AgentError, InputError
 from cardsbot.base.files import FilePath
@@ -32,6 +33,8 @@ def simulate(
     sweep: Sweep | None = None,
     jobs: int | str = 1,
     scheduler: str | None = None,
+    concurrency: int = 1,
+    max_calls: int = MAX_CALLS,
     out: FilePath | None = None,
     turns: bool | None = None,
     force: bool = False,
@@ -49,6 +52,8 @@ def simulate(
         sweep: Values to try in turn, as in {"noise": [0, 0.1], "dialog@speech_cost": [0.01, 0.1]}.
         jobs: How many processes play, or "all" for one on each core.
         scheduler: The address of a Dask cluster to play on.
+        concurrency: How many games of a language model to play at once.
+        max_calls: The most new calls to make to language models. A `CallError` then stops the run.
         out: A folder to write the games to. An unfinished run in it goes on.
         turns: Whether to write each turn there too. By default only in open talk.
         force: Whether to replace the results that the folder has.
@@ -59,6 +64,7 @@ def simulate(
         The columns of `games.csv`: pair, any swept settings, game, the deal (start_0, start_1,
         card), won, moves, messages and the task's own metrics. If messages have a cost, there is
         `reward`. If all deals were played and some are likelier, `weight` has their probabilities.
+        With a language model there are `calls`, `unreadable`, `cut_off` and `lost_turns`.
 
     Raises:
         AgentError: An agent failed. Its `games` has the rows of the games that were finished.
@@ -117,6 +123,8 @@ def measure_maxims(
     sweep: Sweep | None = None,
     jobs: int | str = 1,
     scheduler: str | None = None,
+    concurrency: int = 1,
+    max_calls: int = MAX_CALLS,
     **game_options: Any,
 ) -> "pd.DataFrame":
     """Measure Grice's maxims in the games that `simulate` plays, given the same arguments.

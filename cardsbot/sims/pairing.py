@@ -8,6 +8,7 @@ import copy
 import itertools
 import random
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager, nullcontext
 from functools import cached_property
@@ -18,6 +19,8 @@ import numpy as np
 
 from cardsbot.agents import store
 from cardsbot.agents.compiled import Bot, is_compiled
+from cardsbot.agents.llm import TextAgent
+from cardsbot.agents.llm.calls import scope
 from cardsbot.agents.loop import LOG_ACTION, BatchPlayer, batch_player, make_log, make_outcomes
 from cardsbot.agents.match import seat_pair
 from cardsbot.agents.names import AgentLike, Factory, split_agents
@@ -25,7 +28,7 @@ from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import AgentError, InputError
 from cardsbot.base.streams import stream_key
 from cardsbot.game import deals
-from cardsbot.game.rules import KEY, OPEN, TURNS, Unheard
+from cardsbot.game.rules import ALWAYS, KEY, NEVER, OPEN, TURNS, Unheard
 from cardsbot.sims.setups import Pair, Setup, label_of
 from cardsbot.sims.tables import Played
 
@@ -77,6 +80,14 @@ def is_built_in(agent: object) -> bool:
     """Whether an agent is one of our bots as we wrote it, and so known to forget each game."""
     ours = isinstance(agent, Bot) and type(agent).__module__.startswith("cardsbot.")
     return ours and {"reset", "act"}.isdisjoint(vars(agent))
+
+
+def is_forgetful(agent: object) -> bool:
+    """Whether an agent is known to carry nothing from one game to the next."""
+    if isinstance(agent, TextAgent):
+        return not agent.remembers
+    scripted = type(agent).__module__.startswith("cardsbot.agents.scripted.")
+    return scripted or is_built_in(agent)
 
 
 def inside(folder: Path | None) -> AbstractContextManager[object]:
@@ -131,7 +142,11 @@ class Pairing:
     Attributes:
         name: The pair's name, with any swept settings.
         compiled: Whether no agent's Python code runs in a game.
+        replaying: Whether a language model may give only the replies that are stored.
     """
+
+    replaying = False
+    _seeds_globals = True
 
     def __init__(
         self, pair: str, factories: Sequence[Factory], setup: Setup, dealt: Deals, home: Path | None
@@ -147,12 +162,24 @@ class Pairing:
         """The same pairing, with agents that have played no game."""
         return copy.copy(self)
 
+    def for_thread(self) -> "Pairing":
+        """A fresh pairing with its agents made, which leaves the shared global generators alone."""
+        own = self.fresh()
+        own._seeds_globals = False
+        own._player  # noqa: B018
+        return own
+
     @cached_property
     def agents(self) -> tuple[Agent, Agent]:
         """The instance in each seat."""
         with inside(self.home), _keeping_generators():
             _seed_globals(stream_key(self.setup.settings["seed"], "making"))
             return seat_pair(self.game, self._factories)
+
+    @property
+    def models(self) -> list[TextAgent]:
+        """The agents that play through text."""
+        return [agent for agent in self.agents if isinstance(agent, TextAgent)]
 
     @cached_property
     def compiled(self) -> bool:
@@ -198,16 +225,20 @@ class Pairing:
         texts: list[tuple[int, int, int, str]] = []
         traces, failure, compiled = {}, None, self.compiled
         cuts = sorted({0, count, *traced, *(row + 1 for row in traced)}) if compiled else None
-        with store.lending(self._policies), nullcontext() if compiled else _keeping_generators():
+        seeded, has_models = self._seeds_globals and not compiled, bool(self.models)
+        usage: list[Counter[str]] = []
+        with store.lending(self._policies), _keeping_generators() if seeded else nullcontext():
             for first, end in itertools.pairwise(cuts or range(count + 1)):
                 room = (
                     log[logged_turns:] if logged or first not in traced else make_log(_TRACED_TURNS)
                 )
                 said: list[tuple[int, int, int, str]] = []
-                if not compiled:
+                if seeded:
                     _seed_globals(table.item(first, KEY) ^ table.item(first, KEY + 1))
                 try:
-                    self._player(table[first:end], outcomes[first:end], unheard, room, said)
+                    number = int(numbers[first])
+                    with self._calling(number, unheard, usage) if has_models else nullcontext():
+                        self._player(table[first:end], outcomes[first:end], unheard, room, said)
                 except AgentError as error:
                     count, failure = first + error.row, error
                     error.row = int(numbers[count])
@@ -222,7 +253,25 @@ class Pairing:
             numbers = np.arange(numbers.start, numbers.stop)
         log = log[: outcomes[:count, TURNS].sum()]
         played = Played(self.game, numbers[:count], table[:count], outcomes[:count], log, texts)
+        played.usage = usage[:count]
         return played, traces, failure
+
+    def _calling(
+        self, number: int, unheard: Unheard, usage: list[Counter[str]]
+    ) -> AbstractContextManager[None]:
+        """Label a game's calls to language models, and add their counts to `usage`."""
+        usage.append(Counter())
+        withheld = [
+            f"seat {seat}" if turn == ALWAYS else f"seat {seat}, turn {turn}"
+            for seat, turn in enumerate(unheard)
+            if turn != NEVER
+        ]
+        return scope(
+            {"pair": self.pair, **self.setup.swept, "game": number},
+            unheard="; ".join(withheld) or None,
+            usage=usage[-1],
+            replay=self.replaying,
+        )
 
 
 def _trace(log: np.ndarray, said: Iterable[tuple[int, int, int, str]]) -> Trace:

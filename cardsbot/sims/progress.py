@@ -1,11 +1,13 @@
 """A long run's progress: a bar on a terminal, and elsewhere a line now and then."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
 
+from cardsbot.agents.llm.calls import current_scope
 from cardsbot.base.progress import progress_bar
 
 _FIRST_LINE, _LONGEST_GAP = 3.0, 60.0
@@ -25,10 +27,15 @@ class Progress:
 
     @contextmanager
     def showing(self, title: str) -> Iterator[Callable[[int], None]]:
-        """Yield a function that takes a number of games just finished."""
+        """Yield a function that takes a number of games just finished. Calls are shown too."""
         began: float | None = None
+        log, lock = current_scope().log, threading.Lock()
 
-        def advance(games: int) -> None:
+        def advance(games: int = 0) -> None:
+            with lock:
+                count(games)
+
+        def count(games: int) -> None:
             nonlocal began
             self._done += games
             if began is None:  # The first games wait for compiling and for workers to start.
@@ -36,6 +43,8 @@ class Progress:
             else:
                 self._played, self._seconds = self._played + games, monotonic() - began
             note = f"{self._done:,} of {self._total:,} games"
+            if log is not None and log.made:
+                note += f", {log}"
             if self._seconds >= _FIRST_LINE and self._played:
                 left = (self._total - self._done) * self._seconds / self._played
                 note += f", about {timedelta(seconds=round(left))} left"
@@ -45,4 +54,10 @@ class Progress:
                 print(f"{title}: {note}", file=sys.stderr, flush=True)
 
         with progress_bar(title, announce=False) as show:
-            yield advance
+            if log is not None:
+                log.on_call = advance
+            try:
+                yield advance
+            finally:
+                if log is not None:
+                    log.on_call = None

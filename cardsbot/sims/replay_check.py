@@ -21,7 +21,7 @@ import numpy as np
 from cardsbot.agents.names import name_of
 from cardsbot.base.errors import InputError
 from cardsbot.base.plugins import pack
-from cardsbot.sims.pairing import Numbers, Pairing, Trace, is_built_in
+from cardsbot.sims.pairing import Numbers, Pairing, Trace, is_built_in, is_forgetful
 from cardsbot.sims.workers import Workers
 
 SAMPLE = 64
@@ -99,7 +99,7 @@ def memory_of(pairing: Pairing, workers: Workers) -> Memory:
     """Find out whether a pairing's agents carry anything from game to game."""
     if any(getattr(agent, "remembers", None) is True for agent in pairing.agents):
         return Memory(declared=True)
-    if all(map(is_built_in, pairing.agents)):
+    if all(map(is_forgetful, pairing.agents)):
         return Memory()
     [memory] = workers.map(pairing, _probe, iter([range(min(_PROBED, pairing.deals.count))]))
     return memory
@@ -192,7 +192,10 @@ def _fresh_traces(pairing: Pairing, numbers: np.ndarray) -> dict[int, Trace]:
 
 def cannot_split(pairing: Pairing, where: str) -> InputError:
     """The error for agents whose games would depend on the workers."""
+    alone = (
+        "one at a time, with --concurrency 1" if pairing.models else "in one process, with --jobs 1"
+    )
     return InputError(
         f"{pairing.name}: its games cannot be split among workers, since one went differently when "
-        f"played again: {where}. {REMEDIES}. Otherwise play in one process, with --jobs 1"
+        f"played again: {where}. {REMEDIES}. Otherwise play {alone}"
     )

@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from cardsbot.agents.llm.calls import read_calls
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.files import FilePath, read_text
 from cardsbot.base.tables import from_cell, number, records
 from cardsbot.game import Game
 from cardsbot.game.task import load_task
-from cardsbot.sims.folder import GAMES, TEXT_COLUMNS, TEXTS, TURNS, TYPED, read_run
+from cardsbot.sims.folder import CALLS, GAMES, TEXT_COLUMNS, TEXTS, TURNS, TYPED, read_run
 from cardsbot.sims.setups import OF_TASK, Setup, read_setups, settings_text
 from cardsbot.sims.tables import TEXTS_HEADER
 
@@ -28,7 +29,7 @@ def load_results(folder: FilePath, table: str = "games") -> "pd.DataFrame":
 
     Args:
         folder: One that `simulate` or `save_records` wrote.
-        table: "games", as `simulate` returns them, "turns" or "texts".
+        table: "games", as `simulate` returns them, "turns", "texts" or "calls".
 
     Returns:
         The table, whose `attrs["run"]` is the folder's `run.json`. Of a run that is not finished
@@ -37,8 +38,10 @@ def load_results(folder: FilePath, table: str = "games") -> "pd.DataFrame":
     Raises:
         InputError: The folder has no such table, or is damaged.
     """
-    path, table = Path(folder), one_of("table", table, ("games", "turns", "texts"))
+    path, table = Path(folder), one_of("table", table, ("games", "turns", "texts", "calls"))
     run = read_run(path)
+    if table == "calls":
+        return _calls_table(path, run)
     if table == "turns":
         check_turns(path, run)
     finished = None if run["complete"] else run["played"]
@@ -153,6 +156,19 @@ def _finished_lines(path: Path, run: Mapping[str, Any]) -> Iterator[str]:
             if not run["complete"] and file.tell() > run["files"][path.name][0]:
                 return
             yield line.decode("utf-8", "surrogatepass")
+
+
+def _calls_table(folder: Path, run: Mapping[str, Any]) -> "pd.DataFrame":
+    import pandas as pd
+
+    if not run.get("models"):
+        raise InputError(f"{folder}: has no {CALLS}, as no language model played")
+    # Arrow's strings, which pandas prefers, cannot hold every Python text.
+    rows = pd.DataFrame(list(read_calls(folder / CALLS)), dtype=object)
+    for name in set(rows) - {"reply", "problem"}:
+        rows[name] = rows[name].infer_objects()
+    rows.attrs = {"run": run}
+    return rows
 
 
 def _texts_table(folder: Path, run: Mapping[str, Any]) -> "pd.DataFrame":

@@ -6,21 +6,27 @@ Whatever would change a score for the same agent (the partners, the boards, the 
 `VERSION`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cardsbot.agents.names import AgentLike, name_of
+from cardsbot.agents.llm import TextAgent
+from cardsbot.agents.llm.calls import MAX_CALLS, CallLog, scope
+from cardsbot.agents.names import AgentLike, Factory, name_of
 from cardsbot.agents.scripted import HELD_OUT, TUNING
 from cardsbot.base import report
 from cardsbot.base.errors import whole_number
+from cardsbot.base.files import FilePath
 from cardsbot.base.intervals import Estimate, estimate, wilson
 from cardsbot.base.progress import progress_bar
 from cardsbot.base.version import VERSION as CARDSBOT_VERSION
-from cardsbot.game import Board
+from cardsbot.game import Board, make_game
 from cardsbot.game.board import parse_board
+from cardsbot.sims import calls
 from cardsbot.sims.frames import simulate
 
 if TYPE_CHECKING:
@@ -62,7 +68,14 @@ Scorecard = dict[str, Any]
 
 
 def evaluate(
-    agent: AgentLike, games: int = 20, *, compare: Sequence[str] = BOTS, jobs: int | str = 1
+    agent: AgentLike,
+    games: int = 20,
+    *,
+    compare: Sequence[str] = BOTS,
+    jobs: int | str = 1,
+    concurrency: int = 1,
+    max_calls: int = MAX_CALLS,
+    calls_file: FilePath | None = None,
 ) -> Scorecard:
     """Play an agent, and some bots for comparison, beside every partner.
 
@@ -71,6 +84,9 @@ def evaluate(
         games: The deals for each partner and board. Each is played from both seats.
         compare: The names of the agents that play the same games.
         jobs: How many processes play, or "all".
+        concurrency: How many games of a language model to play at once.
+        max_calls: The most new calls to make to it.
+        calls_file: Where to keep its calls, and from which to go on with an earlier evaluation.
 
     Returns:
         What `cardsbot evaluate --json` prints. `rows` has a record for each agent and each slice of
@@ -78,6 +94,7 @@ def evaluate(
         A record has `games`, `won`, `moves` (a lost game counts as the limit), `messages` (both
         players' texts in a game), and `difference` (its moves less the first agent's on the same
         games). Each figure has its 95% `_interval`, with a deal's two games taken as one sample.
+        That of a language model has `unreadable_share`, of its replies.
 
     Raises:
         InputError: If an agent cannot be made, fails, or `games` is out of range.
@@ -85,19 +102,25 @@ def evaluate(
     import pandas as pd
 
     games = whole_number("the number of games", games, 2, _MOST_GAMES)
-    agents = {name_of(agent): agent}
+    factory = Factory(agent)
+    agents: dict[str, AgentLike] = {name_of(agent): factory}
     agents |= {name_of(each): each for each in compare if name_of(each) not in agents}
     partners = [(group, partner) for group, names in GROUPS.items() for partner in names]
     cells = [(board, *partner) for board in BOARDS for partner in partners]
     tables = []
-    with progress_bar(f"Playing {2 * games * len(cells) * len(agents):,} games") as show:
+    with (
+        _calling(factory, 2 * games * len(partners), max_calls, calls_file),
+        progress_bar(f"Playing {2 * games * len(cells) * len(agents):,} games") as show,
+    ):
         for number, (board, group, partner) in enumerate(cells):
             for seat in range(2):
                 pairs = [(partner, each) if seat else (each, partner) for each in agents.values()]
                 seed = _FIRST_SEED + number
-                table = simulate(
-                    pairs, "squares", games, seed, board=BOARDS[board], talk="open", jobs=jobs
-                )
+                options: dict[str, Any] = {"jobs": jobs, "concurrency": concurrency}
+                with scope({"board": board}):
+                    table = simulate(
+                        pairs, "squares", games, seed, board=BOARDS[board], talk="open", **options
+                    )
                 table["agent"] = [name for name in agents for _ in range(games)]
                 table["deal"] = table["game"] + games * number
                 labels = {"board": board, "group": group, "partner": partner, "seat": str(seat)}
@@ -110,6 +133,21 @@ def evaluate(
         "deals": games,
         "rows": _summarise(pd.concat(tables, ignore_index=True)),
     }
+
+
+@contextmanager
+def _calling(factory: Factory, games: int, max_calls: int, file: FilePath | None) -> Iterator[None]:
+    """One log and one limit for all the calls of a language model, given its games a board."""
+    if not isinstance(model := factory(), TextAgent):
+        yield
+        return
+    played = (make_game("squares", board=board) for board in BOARDS.values())
+    guess, most = zip(*(calls.expected_calls([model], game, games) for game in played), strict=True)
+    expected = calls.estimate(sum(guess), sum(most), games * len(BOARDS))
+    path = Path(file) if file else calls.spare_file([model], VERSION, model.settings(), games)
+    log = CallLog(path, max_calls)
+    with calls.calling(log, expected, spare=not file), scope({"settings": model.settings()}):
+        yield
 
 
 def _summarise(games: "pd.DataFrame") -> list[dict[str, Any]]:
@@ -125,6 +163,8 @@ def _summarise(games: "pd.DataFrame") -> list[dict[str, Any]]:
                 figures = {"moves": moves, "messages": own["messages"], "difference": moves - first}
                 for figure, values in figures.items():
                     row[figure], row[f"{figure}_interval"], _ = _stratified(values, own)
+                if "calls" in own and own["calls"].any():
+                    row["unreadable_share"] = float(own["unreadable"].sum() / own["calls"].sum())
                 rows.append(row)
     return rows
 
@@ -162,6 +202,9 @@ def format_scorecard(scorecard: Scorecard) -> str:
         ["difference", "", *(cell(row, "difference", "+.1f") for row in overall[1:])],
         ["messages", *(cell(row, "messages") for row in overall)],
     ]
+    if "unreadable_share" in overall[0]:
+        shares = (report.percentage(row.get("unreadable_share")) for row in overall)
+        summary.append(["unreadable %", *shares])
     labels = {"group": "{} partners", "board": "board {}", "seat": "seat {}", "partner": "{}"}
     slices = {
         label.format(name).replace("bots partners", "built-in partners"): rows

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from cardsbot.agents.llm.calls import USAGE
 from cardsbot.base.intervals import Interval, t_margin, wilson
 from cardsbot.game.metrics import MOVES_ALL, STANDARD_METRICS, Metric
 
@@ -31,10 +32,12 @@ class Totals:
     def __init__(self, own: Sequence[Metric] = ()) -> None:
         self._metrics = (*STANDARD_METRICS, *own)
         self._counts: defaultdict[str, Counter[tuple[float, float]]] = defaultdict(Counter)
+        self._usage = Counter[str]()
 
     def add(self, games: Mapping[str, np.ndarray], baseline: np.ndarray | None = None) -> None:
         """Take in some games' columns, and another pairing's `moves_all` on the same deals."""
         won = games["won"].astype(bool)
+        self._usage.update({name: int(games[name].sum()) for name in USAGE if name in games})
         weights = games.get("weight", np.ones(len(won)))
         groups = [(weight, weights == weight) for weight in np.unique(weights).tolist()]
         for metric in self._metrics:
@@ -67,6 +70,9 @@ class Totals:
                 summary[metric.name], interval = self._mean(metric, certain)
                 if getattr(metric, "interval", True):
                     summary[f"{metric.name}_interval"] = interval
+        if calls := self._usage["calls"]:
+            summary |= {name: self._usage[name] / summary["games"] for name in USAGE}
+            summary["unreadable_share"] = self._usage["unreadable"] / calls
         return {**summary, "exact": exact}
 
     def _mean(self, metric: Metric, exact: bool) -> tuple[float | None, Interval]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cardsbot.agents.llm.calls import USAGE
 from cardsbot.agents.loop import LOG_ACTION, NO_LOG, log_lines, make_outcomes
 from cardsbot.base.errors import InputError, real_number
 from cardsbot.base.jit import helper, kernel
@@ -27,7 +28,18 @@ from cardsbot.sims.setups import SETTINGS
 Columns = dict[str, np.ndarray]
 
 TEXTS_HEADER = ("game", "turn", "seat", "text")
-_RESERVED = (*SETTINGS, "pair", "game", "games", "weight", "finished", "exact", "paper", "maxims")
+_RESERVED: tuple[str, ...] = (
+    *SETTINGS,
+    "pair",
+    "game",
+    "games",
+    "weight",
+    "finished",
+    "exact",
+    "paper",
+    "maxims",
+)
+_RESERVED += USAGE
 _COMMA, _NEWLINE, _MINUS, _ZERO = b",\n-0"
 _WIDEST = 21
 
@@ -43,6 +55,7 @@ class Played:
         outcomes: `[games, field]`, with the fields of `cardsbot.game.rules`.
         log: `[turns, seat, field]` as in `cardsbot.agents.loop`, if it was kept.
         texts: The row, the turn, the seat and the words of each text that was typed.
+        usage: For each game the counts of its calls to language models, if it could have any.
     """
 
     game: Game
@@ -51,6 +64,7 @@ class Played:
     outcomes: np.ndarray
     log: np.ndarray = field(default_factory=lambda: NO_LOG)
     texts: Sequence[tuple[int, int, int, str]] = ()
+    usage: Sequence[Mapping[str, int]] = ()
 
     @cached_property
     def records(self) -> list[Record]:
@@ -71,6 +85,7 @@ class Schema(NamedTuple):
     Attributes:
         derived: The standard metrics that need a column of their own.
         metrics: The task's own metrics.
+        usage: Whether calls to language models are counted.
     """
 
     turns: bool
@@ -79,6 +94,7 @@ class Schema(NamedTuple):
     noise_key: bool
     derived: tuple[str, ...]
     metrics: tuple[Metric, ...]
+    usage: bool = False
 
     @classmethod
     def of(cls, games: Sequence[Game], turns: bool = False, weight: bool = False) -> "Schema":
@@ -117,6 +133,9 @@ class Schema(NamedTuple):
         for metric in self.metrics:
             games = zip(played.numbers.tolist(), played.records, strict=True)
             columns[metric.name] = np.array([_measured(metric, *each) for each in games], float)
+        for name in USAGE if self.usage else ():
+            counts = [each[name] for each in played.usage] or [0] * len(played.table)
+            columns[name] = np.array(counts, np.int64)
         if self.weight:
             columns["weight"] = deals.deal_chances(game, played.table[:, deals.CARD])
         return columns
