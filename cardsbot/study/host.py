@@ -109,7 +109,9 @@ class Host:
                 )
             roster.set(**design, games=games)
         if "token" not in roster.settings:
-            codes = {ending: secrets.token_hex(4).upper() for ending in CODES if ending != "timed_out"}
+            codes = {
+                ending: secrets.token_hex(4).upper() for ending in CODES if ending != "timed_out"
+            }
             token, seed = secrets.token_urlsafe(24), secrets.randbits(62)
             roster.set(token=token, seed=seed, codes=codes, intake=True)
         self.store.flush()

@@ -62,8 +62,11 @@ class Client:
         if message["type"] == "page":
             self.page, self.view = message, {"lines": [], **message.get("view", {})}
         elif message["type"] == "view":
-            added = {k: self.view.get(k, []) + message.get(k, []) for k in ("steps", "lines")}
-            self.view |= message | added
+            for name, value in message.items():
+                if name in ("steps", "lines"):
+                    self.view[name] += value
+                else:
+                    self.view[name] = value
         return message
 
     async def send(self, type: str, **fields: Any) -> Json:

@@ -9,10 +9,8 @@ import socket
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -244,17 +242,20 @@ def serve(
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         shown = "localhost" if bound.is_unspecified else f"[{host}]" if ":" in host else host
-        link = url or f"http://{shown}:{port}/"
-        lines = [
-            f"{'Play at' if study.free_play else 'Participants:':14}{link}",
-            f"{'Admin:':14}{link}admin?token={running.roster.settings['token']}",
-            f"{'Data:':14}{out}",
-            "Ctrl-C stops the server. The same command carries on where it stopped.",
-        ]
+        own = f"http://{shown}:{port}/"
         app = App(running, url, bound.is_loopback)
         _tune_process()
+        print(
+            f"Listening on  {own}",
+            f"Open          {url or own}",
+            f"Admin         {url or own}admin?token={running.roster.settings['token']}",
+            f"Data          {out}",
+            "Ctrl-C stops the server. The same command carries on where it stopped.",
+            sep="\n",
+            flush=True,
+        )
         with suppress(KeyboardInterrupt):
-            asyncio.run(_run(app, running, listener, lambda: print(*lines, sep="\n", flush=True)))
+            asyncio.run(_run(app, running, listener))
 
 
 def _checked_url(url: str) -> str:
@@ -295,7 +296,9 @@ def _tune_process() -> None:
             )
 
 
-async def _run(app: Any, host: Host, listener: socket.socket, announce: Callable[[], None]) -> None:
+async def _run(app: App, host: Host, listener: socket.socket) -> None:
+    """Serve until interrupted, or until the store or the clock fails."""
+
     async def keep_time() -> None:
         while True:
             await asyncio.sleep(_TICK_SECONDS)
@@ -318,7 +321,6 @@ async def _run(app: Any, host: Host, listener: socket.socket, announce: Callable
     chores = [asyncio.create_task(each) for each in (host.store.keep_writing(), keep_time())]
     for chore in chores:
         chore.add_done_callback(lambda _: setattr(server, "should_exit", True))
-    announce()
     try:
         await server.serve([listener])
     finally:

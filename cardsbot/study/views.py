@@ -19,7 +19,7 @@ _SHOWN = ("square", "note", "piles", "walls", "hand", "sight", "searched", "want
 def rules_of(game: Game) -> Json:
     """Return what a newcomer is told of a task."""
     rules = game.definition.load("controls")(game).rules
-    return {"title": game.title, "goal": game.goal, "rules": rules}
+    return {"title": game.title, "goal": game.goal, "rules": rules, "hand_size": game.hand_size}
 
 
 def board_of(game: Game) -> Json:
@@ -31,7 +31,6 @@ def board_of(game: Game) -> Json:
         "rows": game.board.rows,
         "squares": game.board.squares.tolist(),
         "regions": game.place_of_square.tolist() if game.has_regions else None,
-        "hand_size": game.hand_size,
         "fixed_talk": game.talk != "open",
         "phrases": [game.sentence(action) for action in messages] if listed else [],
     }

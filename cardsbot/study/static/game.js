@@ -1,7 +1,7 @@
 // One player's game. The page holds no rules: it asks the server, and draws what comes back.
 
 import { button, capital, clock, h, notify } from "./dom.js";
-import { card, cardWords, chatLine, hand, Maze, token } from "./maze.js";
+import { card, cardWords, chatLine, Maze, token } from "./maze.js";
 
 const ARROWS = { ArrowUp: "up", ArrowLeft: "left", ArrowDown: "down", ArrowRight: "right" };
 const SIGNS = { up: "↑", left: "←", down: "↓", right: "→" };
@@ -57,6 +57,9 @@ export function howToPlay(tasks) {
             ", or click a square to walk there.",
           )
         : h("li", {}, "Tap a square to walk there, or use the arrow buttons."),
+      hasKeyboard() &&
+        tasks.some((task) => task.hand_size) &&
+        h("li", {}, "With nothing typed, ", key("Enter"), " picks up the card that you stand on."),
       h("li", {}, "Type in the chat to work together. You each play at your own pace."),
     ),
   );
@@ -92,7 +95,7 @@ export class Game {
 
   /** Called once the element is on the page. */
   mounted() {
-    this.log.scrollTop = this.log.scrollHeight;
+    if (this.view.lines.length) this.log.scrollTop = this.log.scrollHeight;
     if (this.page.ending) this.element.querySelector(".ending button")?.focus();
     else if (hasKeyboard()) this.input.focus();
   }
@@ -120,7 +123,7 @@ export class Game {
     this.hand = h("div.cards");
     this.choices = h("div.choices");
     this.coach = h("ol.checklist");
-    this.log = h("div.log", { role: "log", "aria-label": "Chat", tabindex: 0 });
+    this.log = h("div.log", { role: "log", "aria-label": "Chat", tabindex: 0 }, this.#opening());
     this.typing = h(
       "p.typing",
       { hidden: true },
@@ -187,12 +190,7 @@ export class Game {
         h("div.stage", {}, this.maze.element),
         ending && this.#ending(),
       ),
-      h(
-        "section.panel.seats",
-        { "aria-label": "Players" },
-        seat(0, "You"),
-        seat(1, "Your partner"),
-      ),
+      h("section.panel.seats", { "aria-label": "Players" }, seat(0, "You"), seat(1, "Partner")),
       h(
         "section.panel.controls",
         { "aria-label": "Moves", inert: Boolean(ending) },
@@ -303,9 +301,7 @@ export class Game {
       this.typing.hidden = true;
       this.#walk = null; // A walker stops to read.
     }
-    if (!view.lines.length) this.log.replaceChildren(h("p.muted", {}, this.#opening()));
-    else if (lines.length) {
-      if (view.lines.length === lines.length) this.log.replaceChildren();
+    if (lines.length) {
       this.log.append(...lines.map((line) => chatLine(line, ["You", "Partner"])));
       this.log.scrollTop = this.log.scrollHeight;
     }
@@ -316,18 +312,23 @@ export class Game {
     );
     if (this.notes[0].textContent !== view.note) this.notes[0].textContent = view.note;
     if ("partner_note" in changes) this.notes[1].textContent = view.partner_note || "not in view";
+    this.notes[1].className = view.partner_note ? "urgent" : "";
     this.turns.textContent = view.turns_left <= FEW_TURNS ? `${view.turns_left} moves left` : "";
-    if (changes.hand || changes.wanted)
-      this.hand.replaceChildren(...hand(view.hand, this.page.board.hand_size, view.wanted));
-    if (changes.choices || changes.wanted || changes.piles || "advice" in changes) this.#showChoices();
+    if (changes.hand || changes.choices || changes.wanted || changes.piles || "advice" in changes)
+      this.#showChoices();
     if (this.practice) this.#showProgress();
   }
 
+  /** The chat opens with the goal, and in free play with the rules, which nobody has read yet. */
   #opening() {
-    const { goal, fixed_talk: fixed } = this.page.board;
-    return fixed
-      ? `${goal} Only certain messages can be sent in this game.`
-      : `${goal} Talk to your partner here.`;
+    const { goal, rules, fixed_talk: fixed } = this.page.board;
+    const told = [goal, ...(this.page.free ? rules : [])];
+    if (fixed) told.push("Only certain messages can be sent in this game.");
+    return h(
+      "div.opening",
+      {},
+      told.map((words) => h("p", {}, words)),
+    );
   }
 
   showTyping() {
@@ -339,45 +340,41 @@ export class Game {
     }, 2 * TYPING_MS);
   }
 
+  /** A choice about a card in the hand is made by pressing that card. The others are buttons. */
   #showChoices() {
-    const { advice, choices, wanted, piles, square, signs } = this.view;
-    const focused = [...this.choices.children].indexOf(document.activeElement);
+    const { advice, choices, hand, wanted, piles, square, signs } = this.view;
+    const hadFocus = [this.hand, this.choices].find((each) =>
+      each.contains(document.activeElement),
+    );
+    const offer = ([action, name, named]) => {
+      const onclick = () => this.#act("choose", { action });
+      if (!named) return button(capital(name), onclick, "plain");
+      const verb = capital(name.replace(named, "").trim());
+      const attributes = { type: "button", "aria-label": `${verb} ${cardWords(named)}`, onclick };
+      return h("button.choice", attributes, h("span", {}, verb), card(named, wanted));
+    };
+    const about = (name) => choices.find(([, , named]) => named === name);
+    const slot = (name) => (name && about(name) ? offer(about(name)) : card(name, wanted));
+    const size = this.page.board.hand_size;
+    this.hand.replaceChildren(...Array.from({ length: size }, (_, at) => slot(hand[at])));
+
     const arrowed = signs.filter(([, sign]) => sign.length === 1).map(([where]) => String(where));
-    const buttons = choices
-      .filter(([, name, , where]) => name !== "stay" && !arrowed.includes(String(where)))
-      .map(([action, name, named]) => {
-        const verb = capital(named ? name.replace(named, "").trim() : name);
-        const attributes = {
-          type: "button",
-          "aria-label": named ? `${verb} ${cardWords(named)}` : null,
-          onclick: () => this.#act("choose", { action }),
-        };
-        return h(
-          named ? "button.choice" : "button.plain",
-          attributes,
-          verb,
-          named && card(named, wanted),
-        );
-      });
-    const here = piles.find(([where]) => String(where) === String(square))?.[1] ?? [];
-    const offered = choices.map(([, , named]) => named);
-    const unreachable = this.page.board.hand_size
-      ? here.filter((name) => !offered.includes(name))
-      : [];
-    const full =
-      unreachable.length > 0 &&
-      h(
-        "span.full",
-        {},
-        unreachable.map((name) => card(name, wanted)),
-        "Hand full",
-      );
+    const others = choices.filter(
+      ([, name, named, where]) =>
+        name !== "stay" && !hand.includes(named) && !arrowed.includes(String(where)),
+    );
+    const here = (size && piles.find(([where]) => String(where) === String(square))?.[1]) || [];
+    const unreachable = here.filter((name) => !about(name)).map((name) => card(name, wanted));
+    const parts = [
+      advice && h("p.advice", {}, advice),
+      unreachable.length > 0 && h("span.full", {}, unreachable, "Drop a card to take this."),
+      ...others.map(offer),
+    ].filter(Boolean);
     const tip = hasKeyboard()
       ? "Use the arrow keys, or click a square to walk there."
       : "Or tap a square to walk there.";
-    this.choices.replaceChildren(...[advice && h("p.advice", {}, advice), full, ...buttons].filter(Boolean));
-    if (!this.choices.children.length) this.choices.append(h("p.muted", {}, tip));
-    if (focused >= 0) (buttons[Math.min(focused, buttons.length - 1)] ?? this.input).focus();
+    this.choices.replaceChildren(...(parts.length ? parts : [h("p.muted", {}, tip)]));
+    if (hadFocus && hasKeyboard()) this.input.focus(); // Its button is gone.
   }
 
   #showProgress() {
