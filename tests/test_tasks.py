@@ -13,6 +13,7 @@ from gymnasium.utils.env_checker import check_env
 
 import cardsbot
 from cardsbot import AgentError, InputError, Task, get_task, make_game, register_task
+from cardsbot.corpus import transcript_rows
 from cardsbot.envs import parallel_env
 from cardsbot.game import Episode, Field, MessageKind, PlainGame, game_from_json
 from cardsbot.sims import load_records
@@ -25,7 +26,9 @@ GUIDE, PLAYER = (f"{ROOT / 'envs' / 'guide.py'}:{name}" for name in ("Guide", "P
 def test_the_example_plays_alike_with_workers_and_replays(talk, tmp_path):
     options = {"task": GUIDE, "talk": talk, "games": 30}
     alone = cardsbot.simulate([(PLAYER, PLAYER)], jobs=1, **options)
-    split = cardsbot.simulate([(PLAYER, PLAYER)], jobs=2, out=tmp_path / "run", turns=True, **options)
+    split = cardsbot.simulate(
+        [(PLAYER, PLAYER)], jobs=2, out=tmp_path / "run", turns=True, **options
+    )
     assert alone.equals(split) and alone.won.all()
     for row, stored in zip(alone.itertuples(), load_records(tmp_path / "run"), strict=True):
         shortest = stored.record.game.distances[row.start_1, row.card]
@@ -74,6 +77,8 @@ def test_a_kind_of_message_added_to_a_built_in_task():
     assert fixed.sentence(action) == "meet me in the top left" and fixed.n_actions == 23 + 9
     episode = Episode(opened, (0, 1, 9))
     episode.step("Meet me in the upper left!", 0)
+    both = opened.parse("Meet me at the top. where are you?")
+    assert [each.act for each in both] == ["meet", "ask_partner"]
     assert opened.read(episode.observe(1)["heard"]) == fixed.said(action)
 
     class Caller:
@@ -107,7 +112,7 @@ class Dig(PlainGame):
         world["dug"] = world["at"][0] if actions[0] == 5 else None
 
     def observe(self, world, seat):
-        return {"place": world["at"][seat], "near": np.array(world["at"]) == world["card"]}
+        return {"place": float(world["at"][seat]), "near": np.array(world["at"]) == world["card"]}
 
     def is_won(self, world):
         return world["dug"] == world["card"]
@@ -134,6 +139,7 @@ def test_own_actions_rewards_and_losses():
     won, lost = (cardsbot.play(game, (Digger, Digger), (0, 1, card)) for card in (0, 7))
     assert (won.won, lost.won, lost.over) == (True, False, True)
     assert game.total_rewards(np.array([won.outcome, lost.outcome])).tolist() == [8.75, -1.5]
+    assert [row[2] for row in transcript_rows(won)].count("PLAYER_DIG") == 2
     games = cardsbot.simulate([(Digger, Digger)], task=game, games=20)
     assert set(games.moves_all[~games.won]) == {40}
     assert game_from_json(game.to_json()).action_names == game.action_names
@@ -167,6 +173,7 @@ def test_a_fault_in_a_tasks_code_is_named(method, code, cause):
         (lambda: register_task("a", Task(game=PlainGame)), "must define is_won, observe, start"),
         (lambda: make_game(f"{GUIDE}@raech=1"), "no option raech; it takes .*, reach"),
         (lambda: make_game(f"{GUIDE}@reach=1", reach=2), "given twice"),
+        (lambda: make_game(f"{GUIDE}@reach=far"), "reach must be a number, not 'far'"),
         (lambda: make_game(make_game(), noise=0.5), "has its options already"),
         (lambda: cardsbot.play(make_game(GUIDE), ("dialog", "random"), (0, 1, 2)), "cannot play"),
     ],

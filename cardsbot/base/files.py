@@ -18,6 +18,11 @@ FilePath = str | os.PathLike[str]
 _RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 1, 2, 2, 4)
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _LEASE_SECONDS = 120
+_RESULTS = (
+    *("run.json", "setups.json", "games.csv", "turns.csv"),
+    *("texts.csv", "typed.csv", "calls.jsonl", "sample.jsonl"),
+)
+"""The files of a folder of results, which only its own run may write."""
 
 
 @contextmanager
@@ -130,7 +135,7 @@ def make_folder(folder: FilePath) -> None:
 
 
 def check_is_file(path: FilePath) -> None:
-    """Refuse to put a file in the place of a folder, a device or a pipe.
+    """Refuse to put a file in the place of a folder, a device, a pipe or stored games.
 
     Raises:
         InputError: If `path` is one of those.
@@ -138,6 +143,10 @@ def check_is_file(path: FilePath) -> None:
     if os.access(path, os.F_OK) and not Path(path).is_file():
         what = "a folder" if Path(path).is_dir() else "not an ordinary file"
         raise InputError(f"{path}: cannot be written: it is {what}; give a file's name")
+    real = Path(os.path.realpath(path))
+    is_results = real.name.lower() in _RESULTS and os.access(real.with_name("run.json"), os.F_OK)
+    if os.access(real, os.F_OK) and (is_results or real.name.lower().startswith("study.sqlite")):
+        raise InputError(f"{path}: holds games, which may be people's; write somewhere else")
 
 
 def check_new(path: Path, force: bool, *inputs: FilePath | None) -> None:

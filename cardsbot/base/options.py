@@ -100,7 +100,7 @@ def bind_options(
 
     Raises:
         InputError: An option is unknown or missing, or a switch is given a word such as "no",
-            which Python would take as true.
+            which Python would take as true, or a number is mistyped.
     """
     signature = inspect.signature(factory)
     try:
@@ -110,8 +110,11 @@ def bind_options(
     for option, value in options.items():
         if (parameter := signature.parameters.get(option)) and isinstance(value, str):
             switch = isinstance(parameter.default, bool) or parameter.annotation in (bool, "bool")
-            if switch and value.lower() in {*_YES_OR_NO, ""}:
+            numeric = re.match(r"[-+.]?\d|nan$", value, re.I)
+            if switch and (numeric or value.lower() in {*_YES_OR_NO, ""}):
                 raise InputError(f"{name}: {option} must be true or false, not the text {value!r}")
+            if numeric and isinstance(parameter.default, int | float):
+                raise InputError(f"{name}: {option} must be a number, not the text {value!r}")
     return functools.partial(factory, **options)
 
 

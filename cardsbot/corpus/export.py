@@ -79,7 +79,7 @@ def _moves(record: Record, seat: int) -> Iterator[Row]:
         walk = _walk(game, here, there) if here != there else []
         for step, square in enumerate(walk, 1):
             yield agent, TURN * turn + TURN * step // len(walk), MOVE, square
-        for action, card in game.events(seen[turn], seen[turn + 1]):
+        for action, card in game.events(seen[turn], seen[turn + 1], record.actions[turn][seat]):
             yield agent, TURN * (turn + 1), action, f"{_at(game, here)}:{card}" if card else ""
 
 

@@ -163,7 +163,11 @@ def _headings(
             headings[role] = role
             continue
         for each in spare:
-            if each in _DOUBTFUL.get(role, ()) or is_slip(each, role):
+            if (
+                each in _DOUBTFUL.get(role, ())
+                or is_slip(each, role)
+                or (role == "count" and _could_be_counts(name, text, [*headings.values()], each))
+            ):
                 raise InputError(
                     f"{name}, line {line}: is the column {written[each]!r} the {role}? Add "
                     f"--column '{role}={written[each]}' if it is, or --column {role}= if not"
@@ -174,6 +178,13 @@ def _headings(
     )
     unused = ", ".join(written[each] for each in written if each not in headings.values())
     return headings, f"used the columns {used}" + (f", and not {unused}" if unused else "")
+
+
+def _could_be_counts(name: str, text: str, used: list[str], column: str) -> bool:
+    """Whether a column holds small whole numbers that neither number the rows nor are all 1."""
+    cells = [row[-1] for _, row in records(name, text, used[:2], [column])]
+    small = all(cell.isdecimal() and len(cell) <= 3 for cell in cells)
+    return small and set(cells) != {"1"} and len(set(cells)) < len(cells)
 
 
 def placed_phrases(

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from cardsbot.game.messages import MessageKind as MessageKind
     from cardsbot.game.metrics import Baseline as Baseline
     from cardsbot.game.metrics import Metric as Metric
-    from cardsbot.game.observations import Field as Field, Percept
+    from cardsbot.game.observations import Field as Field
     from cardsbot.game.observations import Observation as Observation
     from cardsbot.game.observations import Percept as Percept
     from cardsbot.game.plain import PlainGame as PlainGame

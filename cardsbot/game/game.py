@@ -259,8 +259,10 @@ class Game(ABC):
         """Return a row for each possible deal, or raise an `InputError` if there are too many."""
         raise InputError("this game has too many deals to play them all; give a number of games")
 
-    def events(self, before: np.ndarray, after: np.ndarray) -> Iterable[tuple[str, str]]:
-        """What a player did between two rows of its observations, besides moving and talking.
+    def events(
+        self, before: np.ndarray, after: np.ndarray, action: int
+    ) -> Iterable[tuple[str, str]]:
+        """What an action did between two rows of observations, besides moving and talking.
 
         Returns:
             Pairs of a transcript's action, such as "PLAYER_PICKUP_CARD", and a card's name or "".

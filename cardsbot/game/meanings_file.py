@@ -9,6 +9,7 @@ import io
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
@@ -75,11 +76,11 @@ def read_meanings(
         uses.append((line, name))
 
     def took_lines_from(slip: str, meant: str) -> bool:
-        apart = (np.isnan(weights[slip]) | np.isnan(weights[meant])).all()
-        return bool(apart) and is_slip(slip, meant, shortest=3)
+        return _are_apart(weights[slip], weights[meant]) and is_slip(slip, meant, shortest=3)
 
     remedy = "if both are meant, list one square under both, if only with probability 0"
     refuse_slips(path, "message", uses, remedy=remedy, alike=took_lines_from)
+    _refuse_strays(path, uses, weights, remedy)
     if weights and (unlisted := np.isnan(list(weights.values())).all(axis=0)).any():
         first = board.squares[unlisted.argmax()]
         raise InputError(
@@ -87,6 +88,26 @@ def read_meanings(
             "list every open square under at least one message, if only with probability 0"
         )
     return {name: np.nan_to_num(row) for name, row in weights.items()}
+
+
+def _are_apart(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether no square is listed under both of two messages."""
+    return bool((np.isnan(first) | np.isnan(second)).all())
+
+
+def _refuse_strays(
+    path: FilePath, uses: list[tuple[int, str]], weights: Mapping[str, np.ndarray], remedy: str
+) -> None:
+    """Refuse a message of one line whose name is a much longer one's, cut short or jumbled."""
+    counts = Counter(name for _, name in uses)
+    for line, name in (use for use in uses if counts[use[1]] == 1):
+        for other in (each for each in counts if counts[each] >= 4):
+            alike = other.startswith(name) or sorted(name) == sorted(other)
+            if alike and _are_apart(weights[name], weights[other]):
+                raise InputError(
+                    f"{path}, line {line}: the message {name!r} looks like a slip for {other!r}; "
+                    f"correct it; {remedy}"
+                )
 
 
 def write_meanings(path: FilePath, weights: Mapping[str, np.ndarray], board: Board) -> None:

@@ -160,6 +160,11 @@ class PlainGame(Game):
         speech = self.channel.message_cost * outcomes[:, rules.MESSAGES]
         return outcomes[:, POINTS] / _POINTS_PER_REWARD - speech
 
+    def events(self, before: np.ndarray, after: np.ndarray, action: int) -> list[tuple[str, str]]:
+        if not len(DIRECTIONS) < action <= self.n_moves:
+            return []
+        return [("PLAYER_" + "_".join(self.moves[action].upper().split()), "")]
+
     def every_deal(self) -> np.ndarray:
         raise InputError(f"the deals of {self.task} cannot be listed; give a number of games")
 
@@ -182,6 +187,12 @@ class PlainGame(Game):
             engine.step(*both)
             states[turn + 1] = state
         return len(actions)
+
+
+def _as_whole(value: Any) -> Any:
+    """A truth value or a whole float, such as a distance, as an int; anything else as it is."""
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return int(value) if is_whole or isinstance(value, bool | np.bool_) else value
 
 
 @contextmanager
@@ -242,7 +253,7 @@ class PlainEngine:
             own = game.observe(self.world, seat)
             if stray := own.keys() - (game.fields.keys() - {"heard", "turn"}):
                 raise InputError(f"observe gave {min(stray)!r}, which own_fields does not declare")
-            numbers = {k: int(v) if isinstance(v, bool | np.bool_) else v for k, v in own.items()}
+            numbers = {name: _as_whole(value) for name, value in own.items()}
             shared = {"card_here": 0, "heard": row.item(HEARD), "turn": row.item(TURN)}
             game.layout.write(shared | numbers, row)
         if len(cards := game.cards(self.world)) != len(game.deck):

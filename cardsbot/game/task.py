@@ -4,7 +4,10 @@ import pkgutil
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any
+
+import numpy as np
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.options import split_options
@@ -153,6 +156,8 @@ def make_game(task: str | Game = "regions", *arguments: Any, **options: Any) -> 
             f"the {name} task has no option {option}; "
             f"it takes {', '.join([*usable, *definition.options])}"
         )
+    for option, value in own.items():
+        _check_kind(name, option, value, definition.options[option])
     game = definition.load("game").build(
         config,
         definition.meanings if config.meanings is None else config.meanings,
@@ -164,6 +169,17 @@ def make_game(task: str | Game = "regions", *arguments: Any, **options: Any) -> 
     )
     game.check()
     return game
+
+
+def _check_kind(task: str, option: str, value: object, default: object) -> None:
+    """Refuse a switch, a number or a text where the option's default is another of the three."""
+    kinds = {"true or false": bool | np.bool_, "a number": Real, "text": str}
+    wanted, given = (
+        next((words for words, kind in kinds.items() if isinstance(each, kind)), None)  # type: ignore[arg-type]
+        for each in (default, value)
+    )
+    if wanted and value is not None and given != wanted:
+        raise InputError(f"the {task} task's option {option} must be {wanted}, not {value!r}")
 
 
 def game_from_json(stored: Mapping[str, Any]) -> Game:

@@ -101,7 +101,8 @@ _RULES = {
     "ask_partner": """TELL? (WHERE (are you|you are|you) (standing|found)? (at|@|at the board)?
             | (what (is|are))? your position | where did you (go|start) | WHERE are you
             (searching|going))
-        | are you (standing|searching)? @ | (how|what) about you""",
+        | are you (standing|searching)? @ | (how|what) about you
+        | are you coming""",
     "ask_card": """TELL? WHERE ((is|was|are) CARD? found? | CARD IS | (did|do|have)? you
             (find|found|think|dropped|leave) CARD is? | (should|do|can|will) i
             (go|come|search|find CARD))? (at|@)?
@@ -110,6 +111,7 @@ _RULES = {
         | anything (it|CARDS)? yet?
         | (((can|would) you)? be? | TELL) specific (about (the position|where it is))?
         | (what (is|are) | TELL) the? precise? position (of CARD)? | anything know
+        | what (should|do) i do
         | (how|what) is it going | (is|are) CARDS there | find CARDS""",
     "ask_hand": """TELL? (what (cards|%)? (do|are|have)? you (have|got) | (what is)? at? your
             (hand|cards) | what are your cards)""",

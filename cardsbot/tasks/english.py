@@ -106,10 +106,13 @@ class English:
         question = _utterance(game.read(asked)) if asked else None
         if question and any(kind.about == question.act for kind in self._own_kinds):
             question = None
-        own = [each for kind in self._own_kinds if (each := self._match(kind, text))]
-        utterances = own[:1] or language.parse(
-            text, self.places, asked=question, cards=table.names_cards
-        )
+        utterances, rest = [], []
+        for sentence in re.split(r"(?<=[.!?])\s+|\n", text) if self._own_kinds else [text]:
+            own = [each for kind in self._own_kinds if (each := self._match(kind, sentence))]
+            if own:
+                utterances += [*self._by_grammar(" ".join(rest), question), own[0]]
+            rest = [] if own else [*rest, sentence]
+        utterances += self._by_grammar(" ".join(rest), question)
         messages = []
         for act, place, cards in utterances:
             if place is not None and game.talk != "open":
@@ -118,8 +121,14 @@ class English:
                 messages.append(table.make(table.kinds[act].about, place, cards))
         return tuple(messages)
 
+    def _by_grammar(
+        self, text: str, asked: language.Utterance | None
+    ) -> tuple[language.Utterance, ...]:
+        cards = self._game.message_table.names_cards
+        return language.parse(text, self.places, asked=asked, cards=cards) if text else ()
+
     def _match(self, kind: MessageKind, text: str) -> language.Utterance | None:
-        """Read a whole text as a task's own kind of message, if it has that kind's words."""
+        """Read a sentence as a task's own kind of message, if it has that kind's words."""
         before, _, after = map(re.escape, _plain(kind.english).partition("{place}"))
         found = re.fullmatch(f"{before}(.+){after}" if kind.place else before, _plain(text))
         if not (found and kind.place):

@@ -167,7 +167,9 @@ class SixGame(Game):
         mark_allowed(self.public.rules, seen, mask)
         return mask
 
-    def events(self, before: np.ndarray, after: np.ndarray) -> Iterator[tuple[str, str]]:
+    def events(
+        self, before: np.ndarray, after: np.ndarray, action: int
+    ) -> Iterator[tuple[str, str]]:
         change = after - before
         if change[DECLARED]:
             yield f"PLAYER_{'DECLARE' if change[DECLARED] > 0 else 'WITHDRAW'}_IMPOSSIBLE", ""
