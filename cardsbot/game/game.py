@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from cardsbot.base import cache
+from cardsbot.base.display import to_html
 from cardsbot.base.errors import InputError, one_of, whole_number
 from cardsbot.game import rules
 from cardsbot.game.board import DIRECTIONS, Board, load_board, read_only
@@ -165,6 +166,9 @@ class Game(ABC):
             f"<Game: {self.n_places} {self.task}, {len(self.messages)} meanings, "
             f"{talk}{self.max_moves} moves>"
         )
+
+    def _repr_html_(self) -> str:
+        return to_html("game", self)
 
     def to_json(self) -> dict[str, Any]:
         """Return all of the game but its code, as JSON's types. `game_from_json` reads it."""
