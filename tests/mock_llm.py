@@ -19,7 +19,7 @@ def plays_well(messages):
     view = messages[1]["content"]
     lines = re.findall(r'^turn (\d+), (you|partner): "(.*)"$', view, re.M)
     mine = [(int(turn), text) for turn, who, text in lines if who == "you"]
-    theirs = [(int(turn), text) for turn, who, text in lines if who == "partner"]
+    theirs = [(int(turn), text.lower()) for turn, who, text in lines if who == "partner"]
     turn = int(re.search(r"^Turn (\d+)", view, re.M)[1])
     row, column = map(int, re.search(r"You are .*?row (\d+), column (\d+)", view).groups())
     if "\nHere: " in view:
@@ -29,13 +29,11 @@ def plays_well(messages):
         return (speech if asked or not told else "") + "wait"
     claims = [m[1] for _, text in theirs if (m := re.search(rf"it's (?:at )?({AREA})", text))]
     if claims:
-        where = re.sub(r"^(in|on|at|along) ", "", claims[-1])
-        if len(messages) > 2:
-            return "search everywhere"
-        ask = "" if "row" in where or "where" in str(mine) else "say where exactly?\n"
-        return f"{ask}search {where}\nsearch everywhere"
+        places = [re.sub(r"^(in|on|at|along) ", "", claim) for claim in claims[::-1][:2]]
+        places = places if len(messages) == 2 else []
+        return "".join(f"search {place}\n" for place in places) + "search everywhere"
     taken = [
-        m[1] for _, text in theirs if (m := re.search(r"I'll take the (\w+)(?: half)?$", text))
+        m[1] for _, text in theirs if (m := re.search(r"i'll take the (\w+)(?: half)?\.?$", text))
     ]
     note = re.search(r'Your note: "(\w+)"', view)
     half = note[1] if note else "left" if column < 11 else "right"

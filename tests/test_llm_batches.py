@@ -309,6 +309,7 @@ def test_check_says_what_it_needs_and_keeps_to_it(cli, server):
 
 
 def test_evaluate_has_one_limit_and_goes_on(cli, server, tmp_path, monkeypatch):
+    monkeypatch.setattr("cardsbot.plots.scorecard.plot_scorecard", lambda scores: None)
     monkeypatch.setattr("cardsbot.sims.scorecard.GROUPS", {"bots": ("listener",)})
     monkeypatch.setattr("cardsbot.sims.scorecard.BOARDS", {"standard": "standard"})
     monkeypatch.setattr("cardsbot.plots.saving.save", lambda *_: None)
