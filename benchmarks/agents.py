@@ -1,7 +1,9 @@
 """The bots' results, speed and memory against their targets.
 
 Run `python benchmarks/agents.py [PART...]` on a quiet machine. The parts are `first_run`,
-`regions`, `squares` and `boards`; all by default. `seeds` shows how the solver's seed matters.
+`regions`, `squares`, `strangers` and `boards`; all by default. `seeds` shows how the solver's seed
+matters. `python benchmarks/agents.py tune OPTION VALUE...` compares values of one of PragmaticBot's
+parameters, on the boards, seeds and partners that they were chosen with.
 """
 
 import json
@@ -15,12 +17,15 @@ import numpy as np
 import pandas as pd
 from common import Targets, cardsbot
 from scipy.ndimage import label
+from strangers import HELD_OUT, Stranger, random_strangers
 
 from cardsbot import make_agent, make_game, measure_maxims, play, simulate, summarise
 from cardsbot.game import Episode, Game, parse_board
 
 BOTS = ("listener", "dialog", "pragmatic")
 SEED = 2013
+FIRST_RELEASE = {"dialog,dialog": (101.55, 4), "pragmatic,pragmatic": (87.12, 6)}
+"""Version 0.1's moves on the 2,000 deals of `SEED`, and the most messages that a game may take."""
 targets = Targets()
 
 
@@ -62,9 +67,12 @@ def regions() -> None:
 
 def squares() -> None:
     setting = {"task": "squares", "games": 2000, "seed": SEED}
-    check_pairs(
-        {"listener,listener": 170, "dialog,dialog": 108, "pragmatic,pragmatic": 88}, **setting
-    )
+    check_pairs({"listener,listener": 170}, **setting)
+    for pair, row in table(list(FIRST_RELEASE), **setting).iterrows():
+        moves, most_messages = FIRST_RELEASE[pair]
+        targets.at_least(f"{pair}: won", row.success, 1)
+        targets.at_most(f"{pair}: moves", row.moves_all, 1.04 * moves)
+        targets.at_most(f"{pair}: messages", row.messages, most_messages)
     check_pragmatic(**setting)
     cores = os.sched_getaffinity(0)
     os.sched_setaffinity(0, [min(cores)])
@@ -74,6 +82,35 @@ def squares() -> None:
         targets.at_least(f"{name},{name}: games a second", 2000 / (perf_counter() - began), least)
     targets.at_most("slowest decision, ms", slowest_decision(make_game("squares"), BOTS), 50)
     os.sched_setaffinity(0, cores)
+
+
+def beside(bot: str, partners: dict[str, Stranger], game: Game, games: int, seed: int) -> pd.Series:
+    """A bot's mean moves beside each partner, over both seats. A lost game counts as the limit."""
+    pairs = [pair for each in partners.values() for pair in ((bot, each), (each, bot))]
+    moves = summarise(simulate(pairs, game, games, seed=seed)).moves_all.to_numpy()
+    return pd.Series(moves.reshape(-1, 2).mean(axis=1), list(partners))
+
+
+def strangers() -> None:
+    game = make_game("squares")
+    moves = pd.DataFrame({bot: beside(bot, HELD_OUT, game, 2000, SEED) for bot in BOTS})
+    moves.loc["mean"] = mean = moves.mean()
+    print(moves.round(1))
+    targets.at_most("pragmatic over dialog", mean["pragmatic"] / mean["dialog"], 1)
+
+
+def tune(option: str, values: list[str]) -> None:
+    partners = random_strangers(16, np.random.default_rng(1))
+    for size, seed in [(230, 5), (200, 9), (260, 3)]:
+        game = make_game("squares", parse_board(maze(size, np.random.default_rng(seed))))
+        usual = beside("dialog", partners, game, 400, 77).mean()
+        for bot in (f"pragmatic@{option}={value}" for value in values):
+            ratio = beside(bot, partners, game, 400, 77).mean() / usual
+            [own] = summarise(simulate([(bot, bot)], game, 1000, seed=77)).itertuples()
+            print(
+                f"{size} squares, {bot}: {ratio:.3f} of dialog's moves beside strangers; "
+                f"{own.moves:.1f} moves and {own.messages:.1f} messages beside itself"
+            )
 
 
 def boards() -> None:
@@ -160,7 +197,7 @@ def slowest_decision(game: Game, names: list[str]) -> float:
 
 
 def maze(size: int, rng: np.random.Generator) -> str:
-    """Add short walls by lot, keeping the rest connected, until so many squares are open."""
+    """Add short walls at random, keeping the rest connected, until so many squares are open."""
     height = round((size * 1.05) ** 0.5)
     is_open = np.ones((height, round(height * 1.35)), bool)
     while is_open.sum() > size:
@@ -173,7 +210,11 @@ def maze(size: int, rng: np.random.Generator) -> str:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (first_run, regions, squares, boards, seeds)}
+    if sys.argv[1:2] == ["tune"]:
+        sys.exit(tune(sys.argv[2], sys.argv[3:]))
+    parts = {
+        part.__name__: part for part in (first_run, regions, squares, strangers, boards, seeds)
+    }
     for part in sys.argv[1:] or list(parts)[:-1]:
         parts[part]()
     targets.finish()

@@ -1,7 +1,7 @@
 """Scripted partners for fixed talk on squares, which share no code or conventions with our bots.
 
-`TUNING` are the partners that the bots' parameters were chosen beside, and `HELD_OUT` those that
-results are reported for. They take words in their plain geometric sense unless they say otherwise.
+The bots' parameters were chosen beside `random_strangers`, and results are reported for `HELD_OUT`.
+They take words in their plain geometric sense unless their settings say otherwise.
 """
 
 from dataclasses import dataclass
@@ -69,13 +69,25 @@ class Stranger(Bot):
         )
 
 
-TUNING = {
-    "plain": Stranger(),
-    "bayesian": Stranger(heeds=BAYES, says=LIKELIEST, messages=3, greets=True),
-    "sweeper": Stranger(route=BY_ROWS, heeds=EVERY, says=ANY_TRUE, messages=2),
-    "vague": Stranger(heeds=FIRST, says=BROADEST, wander=0.1),
-    "silent": Stranger(heeds=EVERY, says=SILENT),
-}
+def random_strangers(count: int, rng: np.random.Generator) -> dict[str, Stranger]:
+    """Return partners with habits drawn at random, a third of whom greet."""
+    heeds = [LATEST, EVERY, BAYES, FIRST, EVERY, BAYES, LATEST, DEAF]
+    says = [SILENT, *[NARROWEST] * 3, *[ANY_TRUE] * 2, BROADEST, *[LIKELIEST] * 2]
+    return {
+        f"stranger {number}": Stranger(
+            route=int(rng.choice([NEAREST, NEAREST, BY_ROWS, OUTSIDE_IN, BY_COLUMNS])),
+            heeds=heeds[number % len(heeds)],
+            says=int(rng.choice(says)),
+            messages=int(rng.choice([1, 1, 2, 4])),
+            gap=int(rng.choice([0, 0, 2])),
+            wander=float(rng.choice([0, 0, 0.1, 0.2])),
+            errs=float(rng.choice([0, 0, 0.1])),
+            greets=number % 3 == 0,
+        )
+        for number in range(count)
+    }
+
+
 HELD_OUT = {
     "nagging": Stranger(route=OUTSIDE_IN, heeds=LATEST, messages=50, gap=5),
     "sloppy": Stranger(heeds=BAYES, says=ANY_TRUE, messages=2, wander=0.2, errs=0.15),

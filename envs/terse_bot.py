@@ -9,13 +9,12 @@ from cardsbot.agents import DialogBot
 class TerseBot(DialogBot):
     """Pays for each word of a message, so that "top left" costs more than "top"."""
 
-    def __init__(self, moves_per_word=4.0, **options):
+    def __init__(self, moves_per_word=2.0, **options):
         super().__init__(**options)
         self.moves_per_word = moves_per_word
 
     def speech_price(self, game, action):
-        place = game.descriptions[game.said(action).meaning]
-        return self.moves_per_word * len(place.split())
+        return self.moves_per_word * len(game.sentence(action).split())
 
 
 class CarefulBot(DialogBot):

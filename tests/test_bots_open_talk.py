@@ -61,6 +61,11 @@ def test_dialog_answers_truly(game):
         assert answer.act == ("yes" if true else "no")
 
 
+def test_dialog_declines_a_plan():
+    _, [answer] = replies(GAMES["squares"], "dialog", (0, 1, 79), ["can you check the bottom?"])
+    assert GAMES["squares"].said(answer).act == "no"
+
+
 def test_two_questions_get_two_answers():
     game = GAMES["squares"]
     _, [text] = replies(game, "dialog", (0, 1, 79), ["where are you? where is it?"])

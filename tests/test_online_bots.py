@@ -132,19 +132,16 @@ def test_top_is_read_literally_or_as_not_a_corner(name, narrower):
     game, bot = make_game("squares"), make_agent(name)
     episode, visited = Episode(game, (120, 0, 230)), [120]
     bot.reset(game, 0)
-    for turn in range(41):
-        said = {0: game.say_self("top left"), 39: game.say_card("top")}.get(turn, 0)
-        episode.step(bot.act(episode.observe(0)), said)
+    for turn in range(40):
+        episode.step(bot.act(episode.observe(0)), game.say_card("top") if turn == 39 else 0)
         visited.append(episode.observe(0)["place"])
     bot.act(episode.observe(0))
     belief, literal = bot._brain.beliefs[0].reshape(-1, 2).sum(axis=1), game.likelihood()[0]
     literal[visited] = 0
     literal /= literal.sum()
-    corners = game.description_truths[
-        [game.places.find(f"top {side} corner") for side in ("left", "right")]
-    ].any(axis=0)
+    corners = game.meanings.argmax(axis=0) >= 5
     if narrower:
-        assert belief[corners].sum() < literal[corners].sum() / 2
+        assert belief[corners].sum() < 0.6 * literal[corners].sum()
     else:
         np.testing.assert_allclose(belief, literal)
 

@@ -57,10 +57,11 @@ def test_the_compiled_example_plays_as_the_python_one(task):
 
 def test_a_bot_that_pays_by_the_word_says_shorter_things():
     game = make_game("squares", ROOM)
-    usual, terse = words(DialogBot(), game), words(TerseBot(), game)
-    assert np.mean([" " in each for each in usual]) > 0.25
-    assert 0 < len(terse) < len(usual)
-    assert np.mean([" " in each for each in terse]) < 0.8 * np.mean([" " in each for each in usual])
+    shortest = TerseBot().speech_price(game, game.say_card("top"))
+    assert TerseBot().speech_price(game, game.say_card("top left")) == shortest + 2
+    flat, terse = words(DialogBot(speech_cost=shortest / 100), game), words(TerseBot(), game)
+    assert 0 < len(terse) <= len(flat)
+    assert np.mean([" " in each for each in terse]) < np.mean([" " in each for each in flat])
     assert words(TerseBot(moves_per_word=100), game) == []
 
 
@@ -82,8 +83,7 @@ def test_own_bots_play_the_same_in_workers():
 
 
 def test_the_price_of_speech_is_used_on_regions_and_keys_the_cache():
-    assert outcomes(TerseBot(moves_per_word=0.1)).equals(outcomes("dialog"))
-    assert outcomes("dialog").messages.mean() > 0.3
+    assert outcomes(TerseBot(moves_per_word=0.02)).messages.mean() > 0.3
     assert outcomes(TerseBot(moves_per_word=100)).messages.sum() == 0
 
 

@@ -2,7 +2,7 @@
 
 Neither of DialogBot's models has questions in it, so answering is a scripted rule and not a result
 of planning. The bot plans as ever. When it is asked something, it puts its next action off for a
-turn and says what it knows. It takes no part in plans to divide the search.
+turn and says what it knows. It takes no part in plans to divide the search, so it declines them.
 """
 
 from collections import deque
@@ -14,7 +14,7 @@ from cardsbot.agents.bots import Implementation
 from cardsbot.agents.compiled import Bot
 from cardsbot.game import Game, Insight, Observation
 
-_QUESTIONS = ("ask_card", "ask_partner", "ask_if")
+_QUESTIONS = ("ask_card", "ask_partner", "ask_if", "you_search")
 _BACKLOG = 16
 """The most messages about the card that may wait to be passed on, at one a turn."""
 
@@ -100,6 +100,8 @@ class Answerer:
 
     def _answer(self, question: Any, observation: Observation) -> int:
         game, place = self._game, observation["place"]
+        if question.act == "you_search":
+            return game.say("no")
         if question.act == "ask_partner":
             return self._describe("self_at", place)
         if question.act == "ask_card":

@@ -206,25 +206,6 @@ class PlanningBot(Bot):
         return self._agent.insight() if hasattr(self._agent, "insight") else Insight()
 
 
-class _Six(Implementation):
-    uses = frozenset({"noise", "speech_cost"})
-
-    def check(self) -> None:
-        from cardsbot.agents.six import bots
-
-        bots.check_size(self.game)
-
-    def state(self, slots: int) -> Any:
-        from cardsbot.agents.six import bots
-
-        return bots.brain(self.game, self.bot.params, slots)  # type: ignore[arg-type]
-
-    def explain(self, state: Any, seen: np.ndarray) -> Insight:
-        from cardsbot.agents.six import bots
-
-        return bots.explain(state, seen)
-
-
 class _PaperBot(PlanningBot):
     """A bot of Vogel, Bodoia, Potts and Jurafsky (NAACL 2013)."""
 

@@ -167,11 +167,9 @@ class Bot(ABC):
 
 
 def is_overridden(agent: object, method: str) -> bool:
-    """Whether a user's subclass, or an attribute of this instance, has replaced a method."""
-    owner = next((kind for kind in type(agent).__mro__ if method in vars(kind)), None)
-    if method in vars(agent):
-        return True
-    return owner is not None and not owner.__module__.startswith("cardsbot.agents.")
+    """Whether a subclass, or an attribute of this instance, has replaced a built-in bot's method."""
+    owner = next((kind for kind in type(agent).__mro__ if method in vars(kind)), Bot)
+    return method in vars(agent) or owner.__module__ not in (__name__, "cardsbot.agents.bots")
 
 
 def is_compiled(agent: object, game: Game) -> bool:

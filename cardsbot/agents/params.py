@@ -119,7 +119,10 @@ class PragmaticParams(Params):
         hasty: The probability that it goes by the first alone, if not by the latest.
         plain_speech: The probability that a stranger uses words in their plain geometric sense,
             and not with the meanings estimated from people.
-        rationality: The rationality (alpha) of the RSA speaker that it takes a stranger to be.
+        rationality: The rationality (alpha) of a stranger with people's meanings, an RSA speaker.
+        plain_rationality: The same for a stranger who speaks plainly.
+        lateness_power: Beside a stranger, a place's weight is this power of the mean turn on which
+            a searcher who plans nothing reaches it.
         least_share: The least weight that a role gives a place, so that each goes on to search
             everything in case its partner does not do its share.
         loyalty: In judging a division of the board, the weight of each move that it loses beside a
@@ -132,8 +135,10 @@ class PragmaticParams(Params):
     strangers: float = _option(0.5, least=0, most=1)
     forgetful: float = _option(0.3, least=0, most=1)
     hasty: float = _option(0.2, least=0, most=1)
-    plain_speech: float = _option(0.5, least=0, most=1)
-    rationality: float = _option(2.0, least=0, most=100)
+    plain_speech: float = _option(0.3, least=0, most=1)
+    rationality: float = _option(6.0, least=0, most=100)
+    plain_rationality: float = _option(2.0, least=0, most=100)
+    lateness_power: float = _option(0.5, least=0, most=10)
     least_share: float = _option(0.03, above=0, most=1)
     loyalty: float = _option(2.0, least=0, most=1000)
 

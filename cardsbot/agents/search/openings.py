@@ -298,8 +298,8 @@ class Greetings(NamedTuple):
     """How two PragmaticBots come by their roles.
 
     Attributes:
-        meaning: `[p]` is the m of "I am at m" with which to begin at p, or -1 for none. If it is
-            -1 everywhere, each takes the role that has its seat's number.
+        meaning: `[p]` is the m of "I am at m" with which to greet at p, or -1 for none. Seat 0
+            greets, and seat 1 replies. If it is -1 everywhere, each takes its own seat's role.
         swap: `[m0, m1]` is whether they take each other's, after seat 0 says m0 and seat 1 says m1.
     """
 
@@ -315,10 +315,10 @@ def greetings(
     prices: np.ndarray,
     kin: float,
 ) -> Greetings:
-    """Decide whether it pays to spend the first turn on saying where one starts.
+    """Decide whether it pays to spend a turn on saying where one starts.
 
-    A greeting lets each take the share that is nearer to it. And a bot that is not greeted in
-    turn learns that its partner has no role, and that it had better search alone.
+    A greeting lets each take the share that is nearer to it. And a bot that hears none
+    learns that its partner has no role, and that it had better search alone.
 
     Args:
         tables: The distance tables.
@@ -338,7 +338,8 @@ def greetings(
     by_seat = (meeting_turns(tables, one, stranger) + meeting_turns(tables, two, stranger)) / 2
     silent = kin * meeting_turns(tables, one, two) + (1 - kin) * by_seat
     greeted = kin * np.where(swap[np.ix_(said, said)], swapped, kept)
-    greeted += (1 - kin) * meeting_turns(tables, lone, stranger, (1, 0))
+    alone = [meeting_turns(tables, lone, stranger, (delay, 0)) for delay in (1, 0)]  # By seat.
+    greeted += (1 - kin) * np.mean(alone, axis=0)
     saved = (silent - greeted)[kept > 0].mean()
     pays = saved > (1 + kin) * prices[said].mean()
     return Greetings(np.where(truths.any(axis=0) & pays, narrowest, -1), swap)

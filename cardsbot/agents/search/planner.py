@@ -62,6 +62,7 @@ _MEMORY = np.dtype(
         ("next", np.int64),  # The position in the route of the place that it is heading for.
         ("unsearched", np.float64),  # The share of the route's weight that is left.
         ("searching", np.int64),  # Whether its last action was a search.
+        ("cleared", np.int64),  # The last place that it ruled out, or -1.
         ("idle", np.int64),  # The turns since it last searched a new place.
         ("news", np.int64),  # Whether its belief has changed since its route was planned.
         ("n_said", np.int64),  # Its turns at the card.
@@ -110,6 +111,7 @@ class Settings(NamedTuple):
         n_meanings: M. Message 1 + m is "the card is at m", and 1 + M + m is "I am at m".
         search_turns: As in `DistanceTables`.
         patience: The turns without a new place after which news has to wait.
+        greets: Whether roles are agreed by greetings.
         noise, replan_tries, replan_below, trust: See `params`.
     """
 
@@ -121,6 +123,7 @@ class Settings(NamedTuple):
     noise: float
     replan_tries: int
     replan_below: float
+    greets: bool
     trust: float = 0.0
 
 
@@ -202,7 +205,7 @@ def _prepare_pragmatic(
         blank = openings.blank_openings(game, tables, params)
         stranger = openings.nearest_first(tables, blank, params.seed)
         halves = openings.divide(game, tables, params, lambda done: show(done / 2))
-        shares = np.vstack([halves, openings.lateness(stranger)])
+        shares = np.vstack([halves, openings.lateness(stranger) ** params.lateness_power])
         roles = [openings.improved(tables, blank, weights, schedule) for weights in shares]
         show(0.9)
         listener = speech.Listener(game, tables, params, vocabulary, params.forgetful, params.hasty)
@@ -259,6 +262,7 @@ class ListenerPlanner(Implementation):
             noise=params.noise,
             replan_tries=params.replan_tries,
             replan_below=params.replan_below,
+            greets=bool((plans.greeting >= 0).any()),
         )
 
     def listener(self, tables: DistanceTables) -> speech.Listener | None:
@@ -267,10 +271,12 @@ class ListenerPlanner(Implementation):
 
     def _vocabulary(self, likelihood: np.ndarray) -> speech.Vocabulary:
         actions = [self.game.say("card_at", each) for each in range(len(likelihood))]
-        truths, numbers = self.game.description_truths, np.subtract(actions, self.game.n_moves)
-        return speech.Vocabulary(
-            truths[: len(actions)], likelihood, numbers, self.speech_prices(actions)
-        )
+        truths = self.game.description_truths[: len(actions)].copy()
+        # A half adds only the centre line to its side, and opposite halves sound contradictory.
+        for each in range(len(self.game.messages), len(actions)):
+            truths[each] &= "half" not in self.game.places.formulas[each].tags
+        numbers = np.subtract(actions, self.game.n_moves)
+        return speech.Vocabulary(truths, likelihood, numbers, self.speech_prices(actions))
 
     def explain(self, state: PlannerState, seen: np.ndarray) -> Insight:
         """The belief, what its messages have told a literal listener, and its actions' values."""
@@ -392,7 +398,9 @@ def pragmatic(bot: Any, game: Game) -> Implementation:
 def _start(state: PlannerState, slot: int, seat: int, key: int) -> None:
     me = state.memory[slot]
     me.seat, me.role = seat, seat % len(state.plans.shares)
-    me.greeting, me.trust = -1, state.settings.trust
+    me.greeting, me.cleared, me.trust = -1, -1, state.settings.trust
+    if state.settings.greets:  # Until it is greeted, its partner is unlikely to be kin.
+        me.role, me.trust = _LONE, state.settings.trust * state.settings.noise
     me.length = me.next = me.searching = me.idle = me.news = 0
     me.n_said = me.n_heard = me.informed = 0
 
@@ -407,27 +415,29 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
         me.n_said += 1
         return last_move + number if number else 0
 
-    first_self = 1 + settings.n_meanings
-    if turn == 0 and plans.greeting[place] >= 0:
-        me.greeting = plans.greeting[place]
-        return last_move + first_self + me.greeting
-    if turn == 1 and me.greeting >= 0:
-        theirs = heard - first_self
-        if 0 <= theirs < settings.n_meanings:
-            swap = plans.swap[theirs, me.greeting] if me.seat else plans.swap[me.greeting, theirs]
-            me.role = me.seat ^ swap
-        elif settings.row_of[heard] < 0:  # Kin would have spoken, of itself or of the card.
-            me.role, me.trust = _LONE, settings.trust * settings.noise
+    # Seat 0 says where it is on turn 0, and seat 1 replies on turn 1. Both then know their roles.
+    if settings.greets and turn <= 2 and not me.informed:
+        first_self = 1 + settings.n_meanings
+        greeted = first_self <= heard < first_self + settings.n_meanings
+        speaks = plans.greeting[place] >= 0 and turn == me.seat and (greeted or me.seat == 0)
+        if speaks:
+            me.greeting = plans.greeting[place]
+        if greeted and me.greeting >= 0 and turn == 2 - me.seat:
+            own, theirs = me.greeting, heard - first_self
+            me.role = me.seat ^ (plans.swap[theirs, own] if me.seat else plans.swap[own, theirs])
+            me.trust, me.length = settings.trust, 0
+        if speaks:
+            return last_move + first_self + me.greeting
 
     # Update the belief.
     belief, weights, route = state.beliefs[slot], state.weights[slot], state.routes[slot]
     if not me.length:
         _take_opening(state, slot, place)
+        if me.cleared >= 0:
+            _rule_out(state, slot, me.cleared)
     me.idle += 1
     if weights[place] > 0 and (me.searching or not settings.search_turns):
-        me.unsearched -= weights[place]
-        weights[place] = belief[2 * place + _STRANGER] = belief[2 * place + _KIN] = 0.0
-        me.idle = 0
+        _rule_out(state, slot, place)
     _hear(state, slot, heard)
 
     # Messages that keep a bot from reaching anywhere new must wait until it has.
@@ -437,11 +447,19 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
     while me.next < me.length and weights[route[me.next]] == 0:
         me.next += 1
     if me.next == me.length:
-        me.length = 0  # Every place is ruled out, which cannot be: begin again.
+        me.length, me.cleared = 0, -1  # Every place is ruled out, which cannot be: begin again.
         return 0
     action = step_toward(tables, place, as_int(route[me.next]), weights)
     me.searching = action == 0
     return action
+
+
+@helper
+def _rule_out(state: PlannerState, slot: int, place: int) -> None:
+    me, belief = state.memory[slot], state.beliefs[slot]
+    me.unsearched -= state.weights[slot, place]
+    state.weights[slot, place] = belief[2 * place + _STRANGER] = belief[2 * place + _KIN] = 0.0
+    me.idle, me.cleared = 0, place
 
 
 @helper

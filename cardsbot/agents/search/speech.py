@@ -77,8 +77,11 @@ def stranger_likelihood(game: Game, params: PragmaticParams) -> np.ndarray:
     """
     truths, count = game.description_truths[: len(game.messages)], len(game.messages)
     plain, people = (
-        np.exp(rsa.speak(rsa.listen(rsa.log(lexicon.T)), alpha=params.rationality)).T
-        for lexicon in (1.0 * truths, game.meanings)
+        np.exp(rsa.speak(rsa.listen(rsa.log(lexicon.T)), alpha=alpha)).T
+        for lexicon, alpha in (
+            (1.0 * truths, params.plain_rationality),
+            (game.meanings, params.rationality),
+        )
     )
     mixed = params.plain_speech * plain + (1 - params.plain_speech) * people
     return (1 - params.noise) * mixed + params.noise / count
