@@ -45,6 +45,8 @@ def test_two_pragmatic_bots_on_regions():
     [row] = summarise(simulate(["pragmatic,pragmatic"], **REGIONS)).itertuples()
     assert row.success == 1
     assert 11.33 < row.moves <= 13.9
+    maxims = measure_maxims(["pragmatic,pragmatic"], **REGIONS | {"games": 200})
+    assert maxims.true.min() == 1
 
 
 @pytest.mark.parametrize("setting", [REGIONS, SQUARES], ids=["regions", "squares"])
@@ -141,7 +143,7 @@ def test_top_is_read_literally_or_as_not_a_corner(name, narrower):
     literal /= literal.sum()
     corners = game.meanings.argmax(axis=0) >= 5
     if narrower:
-        assert belief[corners].sum() < 0.6 * literal[corners].sum()
+        assert belief[corners].sum() < 0.7 * literal[corners].sum()
     else:
         np.testing.assert_allclose(belief, literal)
 

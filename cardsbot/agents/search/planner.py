@@ -275,6 +275,9 @@ class ListenerPlanner(Implementation):
         # A half adds only the centre line to its side, and opposite halves sound contradictory.
         for each in range(len(self.game.messages), len(actions)):
             truths[each] &= "half" not in self.game.places.formulas[each].tags
+        if self.game.has_regions:  # Geometry is coarse there, so people's meanings must agree.
+            agreed = truths & self.game.truths
+            truths = np.where(agreed.any(axis=0), agreed, truths)
         numbers = np.subtract(actions, self.game.n_moves)
         return speech.Vocabulary(truths, likelihood, numbers, self.speech_prices(actions))
 

@@ -224,8 +224,13 @@ def refined_for_kin(
         lexicon = np.maximum(game.meanings[:, context], FLOOR) * true
         speaker = rsa.speak(rsa.listen(rsa.log(lexicon.T)), alpha=math.inf)
         chosen = np.where(true.any(axis=0), speaker.argmax(axis=1), -1)
+        if (
+            chosen.min() == chosen.max() >= 0
+        ):  # One word for all: it is kept for where it fits best.
+            fit = lexicon[chosen[0]]
+            chosen[fit <= np.median(fit)] = -1
         for meaning, places in _groups(context, chosen.tolist()).items():
-            if meaning < 0 or len(places) == len(context):
+            if meaning < 0:
                 continue
             before, after = (
                 listener.moves_for(np.isin(everywhere, at)) for at in (context, places)
