@@ -12,18 +12,20 @@ import re
 import zipfile
 from pathlib import Path
 
-import pandas as pd
 import pytest
+from test_policy_file import XML
+from test_pomdpx import DIAGRAMS, WEATHER
+from test_solver import tiger
 
 from cardsbot import corpus, make_game
 from cardsbot.base.errors import InputError
 from cardsbot.corpus.classifier import KIND
 from cardsbot.corpus.six_english import parse_six
 from cardsbot.game import load_board, load_meanings, parse_board
-from cardsbot.rsa.fitting.sheet import read_responses
-from cardsbot.rsa.lexicon_file import read_lexicon
+from cardsbot.rsa.fitting.experiment_file import read_experiment
+from cardsbot.rsa.lexicon_file import read_displays, read_lexicon
 from cardsbot.sims.experiment import load_experiment
-from cardsbot.solvers.pomdp_file import read_pomdp
+from cardsbot.solvers import load_policy, read_pomdp
 
 ROOT = Path(__file__).parents[1]
 RUNS = int(os.environ.get("CARDSBOT_FUZZ", "120"))
@@ -75,8 +77,7 @@ def fitted(path):
 
 
 def responses(path):
-    states = pd.Index(["blue square", "blue circle", "green square"])
-    return read_responses(path, pd.Index(["blue", "green", "square", "circle"]), states)
+    return read_experiment(path, read_displays(ROOT / "sims/shapes_lexicon.csv"))
 
 
 @functools.cache
@@ -118,6 +119,10 @@ READERS = {
         "I have the 4H, 5 to 7 of clubs and AS. where is the king of spades? let's do 4-9 hearts",
         lambda path: parse_six(typed(path), six()),
     ),
+    "table.pomdpx": (WEATHER, read_pomdp),
+    "diagram.pomdpx": (DIAGRAMS, read_pomdp),
+    "sarsop.policy": (XML, load_policy),
+    "graph.pg": ("0 0  1 X\n1 2  0 0\n", lambda path: load_policy(path, tiger())),
     **{
         f"{name}.pomdp": (ROOT / f"solvers/{name}.pomdp", read_pomdp)
         for name in ("keys", "pump", "waiter")

@@ -12,8 +12,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from cardsbot.base.errors import InputError
+from cardsbot.solvers import source
 from cardsbot.solvers.model import Model
-from cardsbot.solvers.pomdp_file import read_pomdp, scanner, source, tables, write_pomdp
+from cardsbot.solvers.pomdp_file import read_pomdp, scanner, tables, write_pomdp
 
 SHARED = Path(__file__).parents[2] / "shared" / "pomdp"
 SEEDED = settings(max_examples=200, derandomize=True, database=None, deadline=None)
@@ -112,6 +113,7 @@ def oracle(text, model):
         re.sub(r"(?m)^\w+:|reward", lambda match: match[0].swapcase(), PUMP),
         PUMP.replace("0.", ".").replace(" 4", " +40E-1").replace("-2", "-2."),
         PUMP.replace("values: reward", ""),
+        PUMP.replace("fine 1", "fine : 1").replace("* -2", "* : - 2").replace("* 4", "* +\n4"),
         PUMP.replace("reward", "rewards"),
         PUMP.replace("mend : * : fine", "1 : * : 0"),
         "start: 0.5 0.5 0\n" + PUMP.replace("start: 0.5 0.5 0", ""),
@@ -130,11 +132,19 @@ def test_gzip_in_any_letter_case(read):
     assert_tables(read(gzip.compress(PUMP.encode()), "m.pomdp.GZ"), PUMP_T, PUMP_O, PUMP_R)
 
 
-@pytest.mark.parametrize("name", ["R", "start", "reset", "r.2", "usé", "run"])
+@pytest.mark.parametrize("name", ["R", "start", "reset", "r.2", "usé", "run", "0_5"])
 def test_names_that_strict_readers_refuse(read, name):
     model = read(PUMP.replace("fine", name))
     assert model.state_names[0] == name
     assert_tables(model, PUMP_T, PUMP_O, PUMP_R)
+
+
+def test_numbers_as_names_hide_the_indices(read):
+    text = PUMP.replace("fine", "1").replace("worn", "2").replace("broken", "3")
+    assert_tables(read(text), PUMP_T, PUMP_O, PUMP_R)
+    assert read(text.replace("0.5 0.5 0\n", "3\n")).start.tolist() == [0, 0, 1]
+    with pytest.raises(InputError, match="there is no state '0'"):
+        read(text + "R: run : 0 : * : * 1")
 
 
 def test_many_names_are_told_apart(read):
@@ -181,14 +191,14 @@ def test_rewards_are_expected_under_renormalised_rows(read):
     assert model.rewards[0, 0] == pytest.approx(4 + (10 - 4) / 3 * 0.495 / 0.995, rel=1e-14)
 
 
-@pytest.mark.parametrize("line", ["", "discount: 1", "discount: 1.5", "discount: -1"])
+@pytest.mark.parametrize("line", ["", "discount: 1.5", "discount: -1"])
 def test_discount_override(read, line):
     text = PUMP.replace("discount: 0.9", line)
     with pytest.raises(InputError, match=r"--discount \(discount= in Python\)"):
         read(text)
     assert read(text, discount=0).discount == 0
     with pytest.raises(InputError, match="the discount must be from 0 to"):
-        read(text, discount=1)
+        read(text, discount=1.01)
 
 
 def test_numbers_are_rounded_correctly(read):
@@ -314,7 +324,7 @@ def test_limits_on_the_text(read, monkeypatch):
         ("reward", "profit", 2, "unknown values 'profit'"),
         ("values: reward", "discount: 0.5", 2, "a second 'discount' line"),
         ("worn broken", "worn\nworn", 4, "state 'worn' is declared twice"),
-        ("fine worn broken", "1 2 3", 3, "state '1' is no name"),
+        ("fine worn broken", "3 fine worn broken", 3, "state '3' is no name"),
         ("fine worn broken", "-3", 3, "state '-3' is no name"),
         ("fine worn broken", "0", 3, "the number of states must"),
         ("worn", "w\N{REPLACEMENT CHARACTER}rn", 3, "save the file as UTF-8"),
@@ -340,7 +350,7 @@ def test_limits_on_the_text(read, monkeypatch):
         ("* : fine 1", f"* : {2**64} 1", 11, "an index from 0 to 2"),
         ("* : fine 1", "* : quiet 1", 11, "there is no state 'quiet'"),
         ("* : fine 1", ": fine 1", 11, "the state is missing"),
-        ("* : fine 1", "* : fine : 1", 11, "':' does not fit here"),
+        ("* : fine 1", "* : fine : : 1", 11, "':' does not fit here"),
         ("* : fine 1", "* : fine uniform", 11, "'uniform' does not fit here"),
         ("* : fine 1", "* identity", 11, "'identity' does not fit here"),
         ("O: *", "O: * identity", 12, "'identity' does not fit here"),
@@ -350,7 +360,10 @@ def test_limits_on_the_text(read, monkeypatch):
         ("* : * 4", "* 4", 16, "this R entry has 1; it needs 2"),
         (": fine : * : * 4", "4", 16, "'4' does not fit here"),
         ("* : * 4", "* : 2 4", 16, "there is no observation '2'"),
-        *((" 4", f" {w}", 16, "is no number") for w in ["nan", "inf", "1e", ".", "-", "1.2.3"]),
+        *(
+            (" 4", f" {w}", 16, "is no number")
+            for w in ["nan", "inf", "1e", ".", "-", "--4", "1.2.3"]
+        ),
         (" 4", " 1e999", 16, "rewards must be of size 1e+20 or less"),
         (" -2", "", 17, "too few numbers"),
         (" * -2", "", 17, "the observation is missing before the end of the file"),
@@ -452,11 +465,12 @@ def test_written_text(tmp_path):
     model = Model(moves, np.ones((2, 2, 1)), [[0, 1e-7], [-2, 0]], 0.5, [1, 0], costs=True)
     write_pomdp(model, tmp_path / "m.pomdp")
     assert (tmp_path / "m.pomdp").read_text().split("\n\n") == [
-        "discount: 0.5\nvalues: cost\nstates: 2\nactions: 2\nobservations: 1\nstart: 1.0 0.0",
+        "# cardsbot: the rewards below are costs, negated\n"
+        "discount: 0.5\nvalues: reward\nstates: 2\nactions: 2\nobservations: 1\nstart: 1.0 0.0",
         "T: 0 : 0 : 0 1.0\nT: 0 : 1 : 1 1.0",
         "T: 1 : 0 : 1 1.0\nT: 1 : 1 : 0 0.25\nT: 1 : 1 : 1 0.75",
         "O: * : 0 : 0 1.0\nO: * : 1 : 0 1.0",
-        "R: 0 : 1 : * : * 1.0e-07\nR: 1 : 0 : * : * -2.0\n",
+        "R: 0 : 1 : * : * -1.0e-07\nR: 1 : 0 : * : * 2.0\n",
     ]
 
 

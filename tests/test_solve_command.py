@@ -35,10 +35,24 @@ def test_the_discount_can_be_given(cli, write, header):
     assert (result["lower"], result["upper"], result["converged"]) == pytest.approx((4, 4, True))
 
 
+def test_a_horizon_with_terminal_values(cli, write, tmp_path):
+    path, final = write("m.pomdp", "discount: 1\nvalues: cost\n" + ENDLESS), write("v.txt", "5\r\n")
+    status, output, _ = cli("solve", path, "--horizon=3", "--terminal-values", final, "--out=p.npz")
+    assert (status, "cost     11 to 11" in output) == (0, True)
+    assert load_policy(tmp_path / "p.npz").value([1], step=2) == pytest.approx(-7)
+
+
+@pytest.mark.parametrize(("name", "begins"), [("g.dot", b"digraph"), ("g.PNG", b"\x89PNG")])
+def test_the_graph_is_drawn(cli, tmp_path, name, begins):
+    assert cli("solve", EXAMPLES / "waiter.pomdp", "--graph", name)[0] == 0
+    assert (tmp_path / name).read_bytes().startswith(begins)
+
+
 def test_a_policy_is_never_overwritten_silently(cli, write):
     path = write("p.alpha", "mine")
     command = ["solve", EXAMPLES / "keys.pomdp", "--effort=0.01", "--out", path]
     assert (cli(*command)[0], path.read_text()) == (2, "mine")
+    assert (cli(*command[:-1], "p.pg")[0], path.read_text()) == (2, "mine")
     assert "vectors" in cli(*command, "--force")[1]
     assert load_policy(path).n_states == 10
 
@@ -52,7 +66,7 @@ def test_out_follows_a_link_and_spares_the_model(cli, write, tmp_path):
 
 
 def test_a_policy_too_large_for_text_is_kept_compactly(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("cardsbot.solvers.policy_file.MAX_TEXT_NUMBERS", 5)
+    monkeypatch.setattr("cardsbot.solvers.policy_file.MAX_DENSE_NUMBERS", 5)
     status, _, error = cli("solve", EXAMPLES / "keys.pomdp", "--effort=0.01", "--out=p.alpha")
     assert (status, "p.alpha.npz" in error) == (0, True)
     assert load_policy(tmp_path / "p.alpha.npz").n_states == 10
@@ -64,7 +78,10 @@ def test_a_policy_too_large_for_text_is_kept_compactly(cli, tmp_path, monkeypatc
         ("--method=pbvi", "unknown method 'pbvi'; choose from tandem"),
         ("--time=0", "the time must be a number above 0"),
         ("--precision=nan", "the precision must be a number of 0 or more"),
-        ("--discount=1", "the discount must be from 0 to"),
+        ("--discount=1", "give a number of steps with --horizon"),
+        ("--discount=2", "the discount must be from 0 to 1"),
+        ("--horizon=0", "the horizon must be a whole number from 1"),
+        ("--graph=g.gif", "end the name in one of .dot"),
         ("--out=p.alpha.gz", "not gzipped"),
         ("--out=.", "it is a folder"),
         ("--threads=8", "from 1 to 2"),

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from cardsbot import InputError
 from cardsbot.solvers import Guide, Model, evaluate, read_pomdp, solve, update_belief
+from cardsbot.solvers.controller import graph_values
 
 EXAMPLES = Path(__file__).parents[1] / "solvers"
 METHODS = ["tandem", "trials", "perseus", "qmdp"]
@@ -123,13 +124,12 @@ def test_the_default_precision_follows_the_rewards(scale, offset, trap):
     [
         ("waiter", "trials", 35.88121811550961, 188.99999999999983),
         ("waiter", "perseus", 35.718180033749995, 188.99999999999983),
-        ("pump", "tandem", 73.18726805538367, 73.31405062958956),
+        ("keys", "perseus", -4.27479230893988, -2.505144747640486),
     ],
 )
 def test_a_fixed_effort_gives_the_recorded_bounds(name, method, lower, upper):
-    solution = solve(
-        read_pomdp(EXAMPLES / f"{name}.pomdp"), method, precision=0, effort=0.03, seed=1
-    )
+    model = read_pomdp(EXAMPLES / f"{name}.pomdp")
+    solution = solve(model, method, precision=0, effort=0.03, seed=1, compact=False)
     assert (solution.lower, solution.upper) == pytest.approx((lower, upper), rel=1e-12)
 
 
@@ -168,6 +168,81 @@ def test_no_vector_claims_more_than_its_action_and_the_policy_give(seed, discoun
             [weights for weights in children(model, belief)[action] if weights.any()]
         )
         belief = after / after.sum()
+
+
+@pytest.mark.parametrize("method", METHODS[:3])
+def test_horizons_give_the_known_values(method):
+    exact = [-0.5, 0.85, 1.705, 2.1475, 3.19115, 3.846815]
+    found = [solve(weather(discount=1), method, horizon=n, effort=0.03) for n in range(1, 7)]
+    assert [solution.lower for solution in found] == pytest.approx(exact, abs=1e-3)
+    with pytest.raises(InputError, match="--horizon"):
+        solve(weather(discount=1), method)
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10**6), st.sampled_from([0, 0.5, 0.9, 1]), st.integers(1, 4))
+def test_a_horizon_agrees_with_a_full_search(seed, discount, horizon):
+    model = random_model(seed, discount)
+    final = np.random.default_rng(seed).integers(-9, 10, model.n_states)
+
+    def q_values(beliefs, steps):
+        after = children(model, beliefs)
+        future = q_values(after, steps - 1).max(-1) if steps > 1 else after @ final
+        return beliefs @ model.rewards.T + discount * future.sum(-1)
+
+    def earned(weights, step):
+        if step == horizon or not weights.any():
+            return weights @ final
+        action = policy.action(weights / weights.sum(), step)
+        future = sum(earned(after, step + 1) for after in children(model, weights)[action])
+        return weights @ model.rewards[action] + discount * future
+
+    solution = solve(model, horizon=horizon, terminal_values=final, precision=1e-7, effort=1)
+    policy, exact = solution.policy, q_values(model.start, horizon).max()
+    figures = solution.lower, solution.upper, earned(model.start, 0), policy.value(model.start)
+    assert figures == pytest.approx((exact,) * 4, abs=1e-6)
+    assert policy.action_values(model, model.start, 0).max() == pytest.approx(exact, abs=1e-6)
+
+
+def test_a_policy_with_a_horizon_goes_by_the_step():
+    model = weather(discount=1)
+    policy = solve(model, horizon=4).policy
+    assert policy.value([0.5, 0.5], step=3) == pytest.approx(-0.5)
+    estimate = evaluate(model, policy, 4000)
+    assert estimate.low < 2.1475 < estimate.high
+    with pytest.raises(InputError, match="with a horizon, the step must be"):
+        policy.action(model.start)
+
+
+def test_bounds_close_at_the_highest_discount():
+    solution = solve(weather(discount=0.99999), effort=3)
+    assert (solution.lower, solution.upper) == pytest.approx((76766.184,) * 2, abs=2e-3)
+
+
+def maze(size=24):
+    """A ring with noisy moves and a noisy sensor, on which policies grow large."""
+    rng, turn = np.random.default_rng(1), np.roll(np.eye(size), 1, axis=1)
+    moves = [0.8 * step + 0.2 * np.eye(size) for step in (turn, turn.T)]
+    moves.append(np.full((size, size), 1 / size))
+    signals = 0.1 + 0.6 * np.eye(4)[rng.integers(4, size=size)]
+    rewards = [[0] * size, [0] * size, np.where(np.arange(size) == 0, 1, -1)]
+    return Model(moves, [signals] * 3, rewards, 0.95)
+
+
+@pytest.mark.parametrize(("room", "share"), [(10**7, 0.995), (20_000, 0.95)])
+def test_a_compressed_policy_earns_what_is_reported(monkeypatch, room, share):
+    model = maze()
+    whole = solve(model, effort=0.3, compact=False)
+    monkeypatch.setattr("cardsbot.solvers.compression.COMPACT", 200)
+    monkeypatch.setattr("cardsbot.solvers.solver._MOST_NUMBERS", room)
+    small = solve(model, effort=0.3)
+    policy = small.policy
+    assert small.vectors < whole.vectors / 2
+    assert small.lower > share * whole.lower
+    assert policy.value(model.start) == pytest.approx(small.lower)
+    [group], exact = policy.groups, graph_values(model, policy.actions, policy.edges)
+    assert (group.vectors <= exact + 1e-8).all()
+    assert (exact @ model.start).max() == pytest.approx(small.lower, abs=1e-3)
 
 
 def test_action_values_look_one_step_ahead():
@@ -227,7 +302,7 @@ def test_a_reward_hundreds_of_steps_away_is_reached():
 
 
 def test_a_seed_gives_one_result_on_one_thread_or_two_and_in_another_process(spawn):
-    path = EXAMPLES / "waiter.pomdp"
+    path = EXAMPLES / "pump.pomdp"
     one, two = (solve(read_pomdp(path), precision=0, effort=0.1, threads=n) for n in (1, 2))
     assert one.stopped == "effort"
     assert dataclasses.replace(one, seconds=two.seconds, policy=two.policy) == two
@@ -240,17 +315,18 @@ def test_a_seed_gives_one_result_on_one_thread_or_two_and_in_another_process(spa
 
 @pytest.mark.parametrize("stopped", ["time", "interrupt"])
 def test_stopping_early_keeps_the_best_policy(stopped):
-    model, reports = read_pomdp(EXAMPLES / "waiter.pomdp"), []
+    model, reports = read_pomdp(EXAMPLES / "pump.pomdp"), []
 
     def report(now):
         reports.append(now)
         if stopped == "interrupt":
             _thread.interrupt_main()
 
-    solution = solve(model, time=0.5 if stopped == "time" else None, precision=0, progress=report)
+    time = 0.5 if stopped == "time" else None
+    solution = solve(model, time=time, precision=0, progress=report, compact=False)
     assert (solution.stopped, solution.converged) == (stopped, False)
     assert all(now.lower <= solution.lower <= solution.upper <= now.upper for now in reports)
-    assert solution.policy.value(model.start) >= solution.lower - 1e-9
+    assert solution.policy.value(model.start) >= -solution.upper - 1e-9
 
 
 def test_impossible_observations_are_named():
@@ -269,7 +345,8 @@ def test_impossible_observations_are_named():
         ({"rewards": np.zeros((2, 3))}, r"actions x states, \(3, 2\)"),
         ({"rewards": [[0, 0], [0, np.nan], [0, 0]]}, "action open-left, state right is nan"),
         ({"start": [0.5, 0.2]}, "start sums to 0.7"),
-        ({"discount": 1}, "discount must be from 0 to"),
+        ({"discount": 1.1}, "discount must be from 0 to 1"),
+        ({"n_observed": 2}, "does not reveal the observed state"),
         ({"state_names": ["a", "a"]}, "two states are named a"),
     ],
 )

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import check_new
+from cardsbot.base.files import check_new, read_text, writing
 from cardsbot.base.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -30,12 +30,24 @@ _ENDINGS = {
     "settled": "this method has nothing more to add",
 }
 _USUAL_SECONDS = 60
+_GRAPH_FORMATS = (".dot", ".svg", ".png", ".pdf")
 _SIGNALS = ("INT", "TERM", "HUP", "QUIT", "USR1", "USR2", "ALRM", "XCPU", "BREAK")
 """The signals by which people, terminals and cluster schedulers end a job."""
 
 
 def solve(
-    model: Annotated[Path, Argument(metavar="MODEL.pomdp", help="The model; it may be gzipped.")],
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A .pomdp or .pomdpx file; it may be gzipped.")
+    ],
+    horizon: Annotated[
+        int | None, Option(metavar="N", help="Plan for N decisions; the discount may then be 1.")
+    ] = None,
+    terminal_values: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="What each state is worth after the horizon: a number a state."
+        ),
+    ] = None,
     time: Annotated[
         float | None,
         Option(metavar="SECONDS", help="Stop after this long; 60 unless --effort is given."),
@@ -64,11 +76,17 @@ def solve(
     out: Annotated[
         Path | None,
         Option(
-            metavar="POLICY.alpha",
-            help="Write the policy here; compactly if the name ends in .npz.",
+            metavar="POLICY",
+            help="Write the policy: .npz, SARSOP's .policy, or pomdp-solve's .alpha or .pg.",
         ),
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --out replace a file.")] = False,
+    graph: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the policy graph: .dot, .svg, .png or .pdf.")
+    ] = None,
+    compact: Annotated[
+        bool, Option(help="Compress the policy, and keep memory bounded while solving.")
+    ] = True,
+    force: Annotated[bool, Option("--force", help="Let --out and --graph replace files.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Solve a POMDP, with true bounds on its value.
@@ -76,10 +94,21 @@ def solve(
     Ctrl-C, or any other signal that can be caught, stops early and keeps the best policy so far.
     """
     from cardsbot import solvers
+    from cardsbot.solvers.policy_file import check_format, files_of
 
+    inputs = model, terminal_values
     if out:
-        _check_out(out, force, model)
+        check_format(out, horizon is not None, method.strip().lower() != "qmdp")
+        for path in files_of(out):
+            check_new(path, force, *inputs)
+    if graph:
+        if graph.suffix.lower() not in _GRAPH_FORMATS:
+            raise InputError(f"{graph}: end the name in one of {', '.join(_GRAPH_FORMATS)}")
+        if out and graph.resolve() == out.resolve():
+            raise InputError(f"{graph}: --out and --graph need a file each")
+        check_new(graph, force, *inputs)
     problem = solvers.read_pomdp(model, discount)
+    final_values = _read_numbers(terminal_values) if terminal_values else None
     seconds = _USUAL_SECONDS if time is None and effort is None else time
     solution = None
     with _catching_signals() as signals:
@@ -96,6 +125,9 @@ def solve(
                 solution = solvers.solve(
                     problem,
                     method,
+                    horizon=horizon,
+                    terminal_values=final_values,
+                    compact=compact,
                     time=seconds,
                     precision=precision,
                     effort=effort,
@@ -108,6 +140,35 @@ def solve(
         finally:  # After a hang-up, the terminal takes no more output.
             if solution and out:
                 _save(solution.policy, out, force)
+    if graph:
+        _draw(problem, solution.policy, graph)
+
+
+def _read_numbers(path: Path) -> list[float]:
+    numbers = []
+    for line, text in enumerate(read_text(path, 10**8).splitlines(), 1):
+        for word in text.partition("#")[0].split():
+            try:
+                numbers.append(float(word))
+            except ValueError:
+                raise InputError(
+                    f"{path}, line {line}: {word[:40]!r} is no number; write ones like -1.5, "
+                    "between spaces or on lines of their own"
+                ) from None
+    return numbers
+
+
+def _draw(model: "Model", policy: "Policy", path: Path) -> None:
+    from cardsbot.solvers import policy_graph
+
+    graph = policy_graph(model, policy)
+    with writing(path) as file:
+        if path.suffix.lower() == ".dot":
+            file.write(graph.to_dot().encode())
+        else:
+            from cardsbot.plots.policies import policy_graph as draw
+
+            draw(graph).savefig(file, format=path.suffix.lower()[1:])
 
 
 @dataclass
@@ -153,13 +214,14 @@ def _print(model: "Model", solution: "Solution", as_json: bool) -> None:
 
 def _save(policy: "Policy", out: Path, force: bool) -> None:
     """Write the policy, which may have taken hours: if not to `out`, then wherever it can go."""
-    from cardsbot.solvers.policy_file import fits_as_text, save_policy
+    from cardsbot.solvers.policy_file import files_of, fits, save_policy
 
     beside = out.with_name(f"{out.name}.npz")
-    too_large = out.suffix.lower() != ".npz" and not fits_as_text(policy)
+    too_large = not fits(policy, out)
     target = beside if too_large else out
     try:
-        _check_out(target, force)
+        for path in files_of(target):
+            check_new(path, force)
         save_policy(policy, target)
     except InputError as error:
         spare = Path(tempfile.gettempdir(), f"cardsbot-policy-{uuid.uuid4().hex[:8]}.npz")
@@ -173,10 +235,3 @@ def _save(policy: "Policy", out: Path, force: bool) -> None:
         raise
     if too_large:
         print(f"The policy is too large for text, so it is in {target}", file=sys.stderr)
-
-
-def _check_out(out: Path, force: bool, model: Path | None = None) -> None:
-    from cardsbot.solvers.policy_file import check_name
-
-    check_name(out)
-    check_new(out, force, model)

@@ -33,6 +33,7 @@ from cardsbot.solvers.momdp import (
     dot,
     n_hidden,
     observe,
+    overlap,
     predict,
 )
 from cardsbot.solvers.struct import Struct
@@ -123,14 +124,23 @@ def compute_vector(
     `alphas.values[shift:]` is.
     """
     action, next_values, matrix = alphas.action[vector], ws.predicted, m.observations
-    work = 2 * clear_reachable(m, action, next_values)
+    work = clear_reachable(m, action, next_values)
+    work += as_int(matrix.begin[m.first_obs[action + 1]] - matrix.begin[m.first_obs[action]])
     base = alphas.first_successor[vector] - m.first_obs[action]
     for obs in range(m.first_obs[action], m.first_obs[action + 1]):
         successor = alphas.successors[base + obs]
         first = alphas.first_value[successor] - shift - m.first_state[m.target[obs]]
-        for i in range(matrix.begin[obs], matrix.begin[obs + 1]):
-            state = matrix.column[i]
-            next_values[state] += matrix.weight[i] * values[np.uint64(first + state)]
+        low, high = as_int(matrix.begin[obs]), as_int(matrix.begin[obs + 1])
+        lowest = as_int(matrix.column[low])
+        if high - low > 16 and matrix.column[high - 1] - lowest == high - low - 1:
+            # The states are consecutive, which lets the loop vectorise.
+            sums, weights, own = next_values[lowest:], matrix.weight[low:], values[first + lowest :]
+            for k in range(high - low):
+                sums[k] += weights[k] * own[k]
+        else:
+            for i in range(np.uint64(low), np.uint64(high)):
+                state = matrix.column[i]
+                next_values[state] += matrix.weight[i] * values[np.uint64(first + state)]
     own = out[alphas.first_value[vector] - shift : alphas.first_value[vector + 1] - shift]
     ws.work[0] += work + bellman_rows(m, m.first_row[action], next_values, own)
 
@@ -178,7 +188,7 @@ def look_ahead(
     If the vector `incumbent` has the same action, its own successors compete with the active set.
     It may be -1, for none. An observation that the belief rules out gets its set's first vector.
     """
-    ws.work[0] += predict(m, action, states, probs, ws.predicted)
+    ws.work[0] += predict(m, action, states, probs, ws.predicted) + overlap(m, action)
     future, first = 0.0, m.first_obs[action]
     for obs in range(first, m.first_obs[action + 1]):
         x = m.target[obs]

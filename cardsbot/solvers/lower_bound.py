@@ -14,6 +14,8 @@ with cycles. Evaluating it, by solving the backup equation for all its nodes at 
 point-based policy iteration (Hansen 1998; Ji, Parr, Li, Liao and Carin 2007).
 """
 
+import copy
+
 import numpy as np
 
 from cardsbot.base.jit import as_int, helper, kernel
@@ -28,7 +30,7 @@ from cardsbot.solvers.backup import (
     value_at,
 )
 from cardsbot.solvers.momdp import CompiledModel, Momdp, Workspace, offsets, ranges
-from cardsbot.solvers.policy import Group, Policy
+from cardsbot.solvers.policy import Edges, Group, Policy
 from cardsbot.solvers.value_iteration import ValueIteration, state_values
 
 _LEAST_SWEEPS = 60
@@ -45,16 +47,25 @@ class LowerBound:
         upper_q: `[row]` is an upper bound on Q*.
         budget: The most work to spend on evaluating the first vectors.
         ws: The workspace of the thread that owns this bound.
+        blind: Whether the first vectors include those of the blind policies.
 
     Attributes:
         alphas: The vectors.
         value: The bound at the start belief, as of the last `update_value`.
+        start_vector: The vector that has that value.
+        closed: Whether every vector's successors are still those that it was computed from.
+        work_per_vector: About the work of computing one vector.
     """
 
     def __init__(
-        self, compiled: CompiledModel, upper_q: np.ndarray, budget: float, ws: Workspace
+        self,
+        compiled: CompiledModel,
+        upper_q: np.ndarray,
+        budget: float,
+        ws: Workspace,
+        blind: bool = True,
     ) -> None:
-        self.compiled, self._momdp, self._ws = compiled, compiled.momdp, ws
+        self.compiled, self._momdp, self.ws = compiled, compiled.momdp, ws
         sets = np.zeros((len(compiled.sizes), 4), np.int64)
         self.alphas = AlphaSet(
             count=0,
@@ -73,13 +84,19 @@ class LowerBound:
             ceiling=state_values(compiled.momdp, upper_q),
             upper_q=upper_q,
         )
-        self._add_first_vectors(budget)
-        self._start_vector = int(self._defaults[compiled.start_x])
+        self.closed, m = True, compiled.momdp
+        sizes = np.diff(m.first_row)
+        per_action = np.diff(m.observations.begin[m.first_obs]) + np.diff(
+            m.transitions.begin[m.first_row]
+        )
+        self.work_per_vector = 50 + float(np.average(per_action + 3 * sizes, weights=sizes))
+        self._add_first_vectors(budget, blind)
+        self.start_vector = int(self._defaults[compiled.start_x])
         self.update_value()
 
-    def _add_first_vectors(self, budget: float) -> None:
+    def _add_first_vectors(self, budget: float, blind: bool) -> None:
         m, compiled, alphas = self._momdp, self.compiled, self.alphas
-        n_blind = len(m.source)
+        n_blind = len(m.source) if blind else 0
         by_qmdp = _greatest_sums(alphas.upper_q, m.first_row, m.source)
         actions = np.concatenate([np.arange(n_blind), by_qmdp])
         sizes, n_obs = np.diff(m.first_row)[actions], np.diff(m.first_obs)[actions]
@@ -90,11 +107,12 @@ class LowerBound:
         alphas.action[:count] = actions
         alphas.first_value[: count + 1] = offsets(sizes)
         alphas.first_successor[: count + 1] = offsets(n_obs)
-        repeats = compiled.action_in[m.target, np.repeat(compiled.model_action, n_obs[:n_blind])]
+        repeated = np.repeat(compiled.model_action[:n_blind], n_obs[:n_blind])
+        repeats = compiled.action_in[m.target[: len(repeated)], repeated]
         follows = n_blind + m.target[ranges(m.first_obs[by_qmdp], n_obs[n_blind:])]
         alphas.successors[: n_obs.sum()] = np.concatenate([repeats, follows])
         alphas.values[:n_values], alphas.witnesses[:n_values] = 0, 1
-        self._evaluate(0, 1e-9 * compiled.span, 10**8, budget)
+        self.evaluate(0, 1e-9 * compiled.span, 10**8, budget)
         self._defaults = _greatest_sums(alphas.values[:n_values], offsets(sizes), m.source[actions])
         self._rebuild_active(np.arange(count))
 
@@ -116,29 +134,41 @@ class LowerBound:
 
     def update_value(self) -> None:
         """Bring `value` up to date."""
-        ws, (states, probs) = self._ws, self.compiled.start
+        ws, (states, probs) = self.ws, self.compiled.start
         cutoff, ws.cutoff = ws.cutoff, 0.0
-        self._start_vector = _best_at_start(
-            self.alphas, self.compiled.start_x, states, probs, self._start_vector, ws
+        self.start_vector = _best_at_start(
+            self.alphas, self.compiled.start_x, states, probs, self.start_vector, ws
         )
         ws.cutoff = cutoff
-        self.value = float((self._values_of(self._start_vector)[states] * probs).sum())
+        values = self.alphas.values[self.alphas.first_value[self.start_vector] :]
+        self.value = float((values[states] * probs).sum())
 
     def prune(self) -> None:
         """Keep active only the vectors that are best at some witness, or were lately of use."""
-        _mark_best_at_witnesses(self._momdp, self.alphas, self._active(), self._ws)
-        if not self._ws.stop[0]:
+        _mark_best_at_witnesses(self._momdp, self.alphas, self.active(), self.ws)
+        if not self.ws.stop[0]:
             self.keep_used()
 
     def keep_used(self) -> None:
         """Keep active only the vectors marked as used, and free all that they do not lead to."""
-        alphas, active = self.alphas, self._active()
+        alphas, active = self.alphas, self.active()
         used = active[alphas.used[active]]
-        chosen = np.unique(np.concatenate([np.arange(self._n_first), used, [self._start_vector]]))
-        alive = self._reachable(chosen)
-        renumbered = alive.cumsum() - 1
+        chosen = np.unique(np.concatenate([np.arange(self._n_first), used, [self.start_vector]]))
+        self._keep(self._reachable(chosen), chosen)
+
+    def keep_only(self, vectors: np.ndarray) -> None:
+        """Free all but these vectors and the first ones. A lost successor becomes -1."""
+        alive = np.arange(self.alphas.count) < self._n_first
+        alive[vectors] = alive[self.start_vector] = True
+        active = self.active()
+        self._keep(alive, active[alive[active]])
+        self.closed = False
+
+    def _keep(self, alive: np.ndarray, chosen: np.ndarray) -> None:
+        """Store only the vectors that are alive, and make the chosen ones the active set."""
+        alphas, renumbered = self.alphas, np.where(alive, alive.cumsum() - 1, -1)
         _discard_others(alphas, alive, renumbered)
-        self._start_vector = int(renumbered[self._start_vector])
+        self.start_vector = int(renumbered[self.start_vector])
         self._rebuild_active(renumbered[chosen])
         count = alphas.count
         self._make_room(
@@ -151,7 +181,7 @@ class LowerBound:
         Args:
             work: About how much work the evaluation may take.
         """
-        m, alphas, ws, active = self._momdp, self.alphas, self._ws, self._active()
+        m, alphas, ws, active = self._momdp, self.alphas, self.ws, self.active()
         n_values, n_successors = (
             (first[active + 1] - first[active]).sum()
             for first in (alphas.first_value, alphas.first_successor)
@@ -163,7 +193,7 @@ class LowerBound:
         copy_of = np.empty(first, np.int64)
         copy_of[active] = first + np.arange(len(active))
         if _copy_and_link(m, alphas, active, copy_of, ws):
-            self._evaluate(first, ws.min_gain, work, np.inf)
+            self.evaluate(first, ws.min_gain, work, np.inf)
             improved = np.empty(len(active), bool)
             _compare_copies(alphas, active, copy_of, improved, ws)
             _activate_all(m, alphas, copy_of[active[improved]])
@@ -171,15 +201,62 @@ class LowerBound:
         else:
             alphas.count = first
 
-    def policy(self, everywhere: bool) -> Policy:
+    def subset(self, vectors: np.ndarray) -> "LowerBound":
+        """Return a bound whose active set is copies of these vectors, and which stores no others.
+
+        An observed state with none of them gets its default vector. A successor that is left out
+        becomes -1, and the caller must replace it.
+        """
+        m, old, new = self._momdp, self.alphas, copy.copy(self)
+        x_of, firsts = np.unique(m.source[old.action[vectors]], return_index=True)
+        defaults = self._defaults.copy()
+        defaults[x_of] = vectors[firsts]
+        kept = np.union1d(vectors, defaults)
+        number = np.full(old.count, -1, np.int32)
+        number[kept] = np.arange(len(kept))
+        n_obs = np.diff(m.first_obs)[old.action[kept]]
+        new.alphas = old.replace(
+            count=len(kept),
+            action=old.action[kept],
+            used=old.used[kept],
+            first_value=offsets(np.diff(m.first_row)[old.action[kept]]),
+            values=self._gather(old.values, kept),
+            witnesses=self._gather(old.witnesses, kept),
+            first_successor=offsets(n_obs),
+            successors=number[old.successors[ranges(old.first_successor[kept], n_obs)]],
+        )
+        new._defaults, new._n_first, new.closed = number[defaults].astype(np.int64), 0, True
+        new.start_vector = int(new._defaults[self.compiled.start_x])
+        new.refresh()
+        return new
+
+    def refresh(self) -> None:
+        """Make every vector active, and take in changes to their values."""
+        self._rebuild_active(np.arange(self.alphas.count))
+        self.update_value()
+
+    def sweep(self, values: np.ndarray) -> None:
+        """Apply the backup equation to every vector in turn, in place (Gauss-Seidel)."""
+        _evaluation_sweep(self._momdp, self.alphas, 0, values, values, self.ws)
+
+    def needed(self, everywhere: bool = False) -> np.ndarray:
         """Return the vectors that the start leads to and, if `everywhere`, all active ones too."""
+        wanted = self.active() if everywhere else self._defaults
+        return np.flatnonzero(self._reachable(np.append(wanted, self.start_vector)))
+
+    def sizes_of_vectors(self) -> np.ndarray:
+        """Return `[vector]`, how many values and successors it has."""
+        alphas, end = self.alphas, self.alphas.count + 1
+        return np.diff(alphas.first_value[:end] + alphas.first_successor[:end])
+
+    def policy(self, everywhere: bool) -> Policy:
+        """Return the policy of the vectors that are `needed`."""
         m, compiled, alphas = self._momdp, self.compiled, self.alphas
-        wanted = self._active() if everywhere else self._defaults
-        kept = np.flatnonzero(self._reachable(np.append(wanted, self._start_vector)))
+        kept = self.needed(everywhere)
         kept = kept[m.source[alphas.action[kept]].argsort(kind="stable")]
         counts = np.bincount(m.source[alphas.action[kept]])
         actions = compiled.model_action[alphas.action[kept]]
-        values = np.concatenate([self._values_of(vector) for vector in kept.tolist()])
+        values = self._gather(alphas.values, kept)
         vector, value = offsets(counts).tolist(), offsets(counts * compiled.sizes).tolist()
         groups = [
             Group(
@@ -189,19 +266,45 @@ class LowerBound:
             )
             for x, count in enumerate(counts.tolist())
         ]
-        return Policy(groups, compiled.floor)
+        n_obs = np.diff(m.first_obs)[alphas.action[kept]]
+        number = np.empty(alphas.count, np.int32)
+        number[kept] = np.arange(len(kept))
+        edges = Edges(
+            number[kept].repeat(n_obs),
+            compiled.model_obs[ranges(m.first_obs[alphas.action[kept]], n_obs)].astype(np.int32),
+            number[alphas.successors[ranges(alphas.first_successor[kept], n_obs)]],
+            int(compiled.model_obs.max()) + 1,
+        )
+        return Policy(groups, compiled.floor, edges=edges)
 
-    def _active(self) -> np.ndarray:
+    def active(self) -> np.ndarray:
+        """Return the active vectors."""
         table = self.alphas.active
         return table.labels[ranges(table.sets[:, FIRST_SLOT], table.sets[:, COUNT])]
 
-    def _values_of(self, vector: int) -> np.ndarray:
+    def _gather(self, by_value: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        """Join some vectors' entries of `values` or `witnesses`."""
         first = self.alphas.first_value
-        return self.alphas.values[first[vector] : first[vector + 1]]
+        begins, sizes = first[vectors], first[vectors + 1] - first[vectors]
+        ends, result = offsets(sizes), np.empty(sizes.sum(), by_value.dtype)
+        batch = max(
+            2**18 // int(sizes.max()), 1
+        )  # An index for all at once would triple the memory.
+        for low in range(0, len(vectors), batch):
+            high = min(low + batch, len(vectors))
+            result[ends[low] : ends[high]] = by_value[ranges(begins[low:high], sizes[low:high])]
+        return result
 
-    def _evaluate(self, first: int, tolerance: float, work: int, most_work: float) -> None:
-        """Give the vectors from `first` on, which lead only to each other, what they truly earn."""
-        m, alphas, ws = self._momdp, self.alphas, self._ws
+    def evaluate(self, first: int, tolerance: float, work: int, most_work: float) -> None:
+        """Give the vectors from `first` on, which lead only to each other, values that they earn.
+
+        Args:
+            first: The first of those vectors.
+            tolerance: How far below the exact values is near enough.
+            work: About how much work to do, unless that is less than `_LEAST_SWEEPS` sweeps.
+            most_work: A firm limit on the work, after one sweep.
+        """
+        m, alphas, ws = self._momdp, self.alphas, self.ws
         values = alphas.values[alphas.first_value[first] : alphas.first_value[alphas.count]]
         iteration = ValueIteration(
             lambda old, out: _evaluation_sweep(m, alphas, first, old, out, ws), values, m.discount
@@ -247,10 +350,20 @@ class LowerBound:
         ):
             for name in names:
                 if used + more > len(old := getattr(alphas, name)):
-                    larger = np.empty(2 * (used + more), old.dtype)  # Unused room costs no memory.
-                    larger[:used] = old[:used]
-                    setattr(alphas, name, larger)
+                    setattr(alphas, name, _lengthened(old, used, 2 * (used + more)))
         alphas.full = 0
+
+
+def _lengthened(array: np.ndarray, used: int, length: int) -> np.ndarray:
+    """Return a longer array with the same first entries.
+
+    It is a view of a still longer one, which saves the next copies. Unused room costs no memory.
+    """
+    if array.base is not None and len(array.base) >= length:
+        return array.base[:length]
+    room = np.empty(max(length, min(16 * length, 2**26)), array.dtype)
+    room[:used] = array[:used]
+    return room[:length]
 
 
 def _greatest_sums(values: np.ndarray, begins: np.ndarray, x_of: np.ndarray) -> np.ndarray:
@@ -269,7 +382,7 @@ def _best_at_start(
 
 
 @helper
-def _witness(alphas: AlphaSet, vector: int, ws: Workspace) -> tuple[np.ndarray, np.ndarray]:
+def witness_of(alphas: AlphaSet, vector: int, ws: Workspace) -> tuple[np.ndarray, np.ndarray]:
     """Return a vector's witness, in the half of the workspace that `look_ahead` leaves alone."""
     first, half = alphas.first_value[vector], len(ws.states) // 2
     end = half
@@ -285,7 +398,7 @@ def _mark_best_at_witnesses(m: Momdp, alphas: AlphaSet, vectors: np.ndarray, ws:
         if ws.stop[0]:
             return
         vector = vectors[i]
-        states, probs = _witness(alphas, vector, ws)
+        states, probs = witness_of(alphas, vector, ws)
         best = best_vector(alphas, m.source[alphas.action[vector]], states, probs, ws)
         if value_at(alphas, best, states, probs) < value_at(alphas, vector, states, probs):
             best = vector
@@ -305,7 +418,7 @@ def _copy_and_link(
             return False
         begin, end = alphas.first_value[vector], alphas.first_value[vector + 1]
         _move(alphas, begin, end, alphas.first_value[copy])
-        states, probs = _witness(alphas, vector, ws)
+        states, probs = witness_of(alphas, vector, ws)
         look_ahead(m, alphas, action, states, probs, as_int(-1), ws)
         base = alphas.first_successor[copy] - m.first_obs[action]
         for obs in range(m.first_obs[action], m.first_obs[action + 1]):
@@ -328,7 +441,7 @@ def _compare_copies(
     alphas: AlphaSet, vectors: np.ndarray, copy_of: np.ndarray, improved: np.ndarray, ws: Workspace
 ) -> None:
     for i in range(len(vectors)):
-        states, probs = _witness(alphas, vectors[i], ws)
+        states, probs = witness_of(alphas, vectors[i], ws)
         before = value_at(alphas, vectors[i], states, probs)
         improved[i] = value_at(alphas, copy_of[vectors[i]], states, probs) > before
 

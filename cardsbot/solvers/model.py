@@ -1,11 +1,13 @@
-"""A discrete POMDP, checked once.
+"""A discrete POMDP, checked once, and the belief update.
 
 In state s, action a earns R[a, s] and leads to state s' with probability T[a][s, s']. The agent
 then observes z with probability O[a][s', z]. It maximises the expected sum of discounted rewards.
 """
 
+import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -23,13 +25,14 @@ MAX_PAIRS = 20_000_000
 MAX_ENTRIES = 100_000_000
 """The most nonzero probabilities in T, and in O."""
 MAX_DISCOUNT = 0.99999
+"""The highest discount that can be solved without a horizon."""
 MAX_REWARD = 1e20
 ROUNDING = 0.011
 """How far from 1 a row may sum and be renormalised: three times 0.33 is taken as thirds."""
 
 
 def check_size(states: int, actions: int, observations: int) -> None:
-    """Refuse a model that is empty or past the limits."""
+    """Raise `InputError` if a model of these sizes is empty or past the limits."""
     whole_number("the number of states", states, 1, MAX_STATES)
     whole_number("the number of actions", actions, 1, MAX_ACTIONS)
     whole_number("the number of observations", observations, 1, MAX_OBSERVATIONS)
@@ -40,9 +43,9 @@ def check_size(states: int, actions: int, observations: int) -> None:
 
 
 def check_discount(discount: object) -> float:
-    """Return a discount that keeps every value finite."""
-    if not isinstance(discount, Real) or not 0 <= float(discount) <= MAX_DISCOUNT:
-        raise InputError(f"the discount must be from 0 to {MAX_DISCOUNT}, not {discount}")
+    """Return a discount, or raise `InputError` if it is not a number from 0 to 1."""
+    if not isinstance(discount, Real) or not 0 <= float(discount) <= 1:
+        raise InputError(f"the discount must be from 0 to 1, not {discount}")
     return float(discount)
 
 
@@ -61,11 +64,24 @@ class Model:
         transitions: A matrices of S x S, dense or sparse; `[a][s, t]` is Pr(t | s, a).
         observations: A matrices of S x Z; `[a][t, z]` is Pr(z | a led to t).
         rewards: A x S; `[a, s]` is the expected reward for taking a in s.
-        discount: From 0 to `MAX_DISCOUNT`.
+        discount: From 0 to 1. Above `MAX_DISCOUNT`, solving needs a horizon.
         start: The first belief; uniform by default.
         state_names, action_names, observation_names: By default the numbers, from "0".
         costs: The `rewards` given are costs, to be minimised. The attribute `rewards` then
             holds their negatives, and results are reported as costs.
+        n_observed: X, for a MOMDP whose states are numbered x S / X + y. The agent sees x before
+            its first action, and every observation must reveal the next x.
+        available: A x S; `[a, s]` is whether a may be taken in s. By default all may. The agent
+            must always be able to tell.
+
+    Attributes:
+        n_states, n_actions, n_observations: S, A and Z. The arguments are attributes too, with
+            `transitions` and `observations` as tuples of CSR arrays.
+        emissions: The observation matrices as one, whose row a S + s is `observations[a][s]`.
+
+    Raises:
+        InputError: Naming the action and state, if a row is no distribution; or if a shape is
+            wrong, or the model is past a limit of size.
     """
 
     def __init__(
@@ -80,6 +96,8 @@ class Model:
         action_names: Sequence[str] | None = None,
         observation_names: Sequence[str] | None = None,
         costs: bool = False,
+        n_observed: int = 1,
+        available: ArrayLike | None = None,
     ) -> None:
         self.transitions = _matrices("transitions", transitions)
         self.observations = _matrices("observations", observations)
@@ -94,16 +112,60 @@ class Model:
         self.costs = bool(costs)
         self._normalise("transitions", self.transitions, self.n_states)
         self._normalise("observations", self.observations, self.n_observations)
+        self.emissions = _stacked(self.observations)
         self.rewards = self._rewards(rewards)
         uniform = np.full(self.n_states, 1 / self.n_states)
         self.start = as_belief(uniform if start is None else start, self.n_states, "start")
         self.rewards.flags.writeable = self.start.flags.writeable = False
+        self.n_observed = self._observed_states(n_observed)
+        self.available = None if available is None else self._available(available)
 
     def __repr__(self) -> str:
         return (
             f"<Model: {self.n_states:,} states, {self.n_actions:,} actions, "
             f"{self.n_observations:,} observations, discount {self.discount}>"
         )
+
+    @cached_property
+    def terminal(self) -> np.ndarray:
+        """`[s]` is whether no action leaves s or earns anything in it."""
+        stays = np.array([matrix.diagonal() == 1 for matrix in self.transitions])
+        return (stays & (self.rewards == 0)).all(axis=0)
+
+    def start_beliefs(self) -> Iterator[tuple[float, np.ndarray]]:
+        """Yield each belief that the agent can have on seeing x at the start, after its chance."""
+        rows = self.start.reshape(self.n_observed, -1)
+        for x in np.flatnonzero(rows.any(axis=1)):
+            belief = np.zeros_like(rows)
+            belief[x] = rows[x] / rows[x].sum()
+            yield float(rows[x].sum()), belief.ravel()
+
+    def _observed_states(self, n_observed: int) -> int:
+        n_observed = whole_number("n_observed", n_observed, 1, self.n_states)
+        if self.n_states % n_observed:
+            raise InputError(f"n_observed must divide the number of states, {self.n_states}")
+        x_of = np.zeros(self.n_observations, np.int32)
+        for action, matrix in enumerate(self.observations if n_observed > 1 else ()):
+            sizes = np.diff(matrix.indptr[:: self.n_states // n_observed])
+            x_of[matrix.indices] = x = np.repeat(np.arange(n_observed, dtype=np.int32), sizes)
+            if (mixed := matrix.indices[x_of[matrix.indices] != x]).size:
+                raise InputError(
+                    f"observation {self.observation_names[mixed[0]]} after action "
+                    f"{self.action_names[action]} does not reveal the observed state"
+                )
+        return n_observed
+
+    def _available(self, available: ArrayLike) -> np.ndarray:
+        table = _numbers("available", available) != 0
+        if table.shape != self.rewards.shape:
+            raise InputError(f"available needs actions x states, {self.rewards.shape}")
+        if (stuck := np.flatnonzero(~table.any(axis=0))).size:
+            raise InputError(
+                f"no action is available in state {self.state_names[stuck[0]]}; "
+                "allow one, or make the state terminal"
+            )
+        table.flags.writeable = False
+        return table
 
     def _where(self, action: int, state: int) -> str:
         return f"action {self.action_names[action]}, state {self.state_names[state]}"
@@ -189,6 +251,32 @@ def update_belief(
     return joint / joint.sum()
 
 
+def next_beliefs(model: Model, belief: np.ndarray, action: int) -> Iterator[tuple[int, np.ndarray]]:
+    """Yield each observation that can follow an action, and the next belief times its chance."""
+    predicted = belief @ model.transitions[action]
+    states = np.flatnonzero(predicted)
+    emitted = model.observations[action][states].tocsc()
+    for observation in np.flatnonzero(np.diff(emitted.indptr)).tolist():
+        own, weights = slice(*emitted.indptr[observation : observation + 2]), np.zeros(len(belief))
+        reached = states[emitted.indices[own]]
+        weights[reached] = predicted[reached] * emitted.data[own]
+        if weights.any():
+            yield observation, weights
+
+
+def revealing(matrix: sparse.csr_array, n_observed: int) -> sparse.csr_array:
+    """Return an observation matrix in which x is seen too: observation z becomes x Z + z."""
+    states, width = matrix.shape
+    sizes = np.diff(matrix.indptr[:: states // n_observed])
+    columns = matrix.indices + np.repeat(np.arange(n_observed, dtype=np.int32) * width, sizes)
+    return sparse.csr_array((matrix.data, columns, matrix.indptr), (states, n_observed * width))
+
+
+def joint_names(variables: Sequence[Sequence[str]]) -> list[str]:
+    """Name each combination of some variables' values, with the last variable changing fastest."""
+    return list(map(",".join, itertools.product(*variables)))
+
+
 def _number(kind: str, given: int | str, names: Sequence[str]) -> int:
     if not isinstance(given, str):
         return whole_number(f"the {kind}", given, 0, len(names) - 1)
@@ -211,6 +299,16 @@ def compact(matrix: sparse.csr_array) -> sparse.csr_array:
     matrix.indices = matrix.indices.astype(np.int32, copy=False)
     matrix.indptr = matrix.indptr.astype(np.int32, copy=False)
     return matrix
+
+
+def _stacked(matrices: Sequence[Any]) -> sparse.csr_array:
+    """Return matrices one above another, and make them share its memory."""
+    whole, begin = compact(sparse.vstack(matrices, format="csr")), 0
+    whole.data.flags.writeable = False
+    for matrix in matrices:
+        own, begin = slice(begin, begin + matrix.nnz), begin + matrix.nnz
+        matrix.data, matrix.indices = whole.data[own], whole.indices[own]
+    return whole
 
 
 def _matrices(table: str, given: Any) -> tuple[Any, ...]:

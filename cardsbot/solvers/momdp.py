@@ -1,7 +1,7 @@
 """A model compiled for the kernels, as a mixed-observability MDP (Ong, Png, Hsu and Lee 2010).
 
 A state is a pair (x, y): an *observed state* x, which the agent always knows, and a *hidden state*
-y. Beliefs and alpha vectors then span only the states of one x. Nobody has to declare x:
+y. Beliefs and alpha vectors then span only the states of one x. If the model declares no x,
 `find_observed_states` partitions the states so that the start lies in one part, and a belief that
 lies in one part still does after any action and observation.
 
@@ -21,6 +21,8 @@ left unnormalised, so that its sum is Pr(o | b, a).
 Kernels count their *work* as they go, in units of about a nanosecond. The solver is scheduled by
 that count and not by the clock, so a seed gives the same policy on any machine.
 """
+
+import itertools
 
 import numpy as np
 from scipy import sparse
@@ -60,9 +62,11 @@ class Momdp(Struct):
         rewards: `[row]` is the expected immediate reward.
         transitions: By row: the next states, and T(s' | s, a).
         observations: By obs: the next states that can give it, in order, and O(o | a, s').
+        reachable: By action: the states that it can lead to, without weights.
     """
 
     discount: float
+    horizon: int
     first_state: np.ndarray
     first_action: np.ndarray
     source: np.ndarray
@@ -72,20 +76,25 @@ class Momdp(Struct):
     rewards: np.ndarray
     transitions: SparseRows
     observations: SparseRows
+    reachable: SparseRows
 
 
 class CompiledModel:
     """A model's `Momdp`, and the maps between its numbering and the model's.
 
     Args:
-        model: A POMDP with a discount below 1.
+        model: A POMDP with a discount below 1, whose start lies in one observed state.
+        x_of: `[s]` is the observed state of each of its states.
+        available: `[x, a]` is whether an action may be taken. It is an attribute too.
+        horizon: How many steps lead to an absorbing state in an unrolled model, or else 0.
 
     Attributes:
         momdp: The arrays for kernels.
         sizes: `[x]` is the number of hidden states of x.
         model_state: `[state]` is the model's number for a compiled state.
-        model_action: `[action]` is the model's number for a compiled action.
-        action_in: `[x, a]` is the compiled action for the model's action a in x.
+        model_action, model_obs: `[action]` and `[obs]` are the model's numbers for those.
+        action_in: `[x, a]` is the compiled action for the model's action a in x, or for the first
+            available action if a is not.
         emissions: Row `a * S + state` has the model's observations when a leads to that state.
         start_x, start: The start belief's observed state, and its states and probabilities.
         floor, ceiling: No policy is worth less, or more, in any state.
@@ -95,16 +104,13 @@ class CompiledModel:
         InputError: If the compiled model would be past the limit of size.
     """
 
-    def __init__(self, model: Model) -> None:
-        n_states = model.n_states
-        transitions = compact(sparse.vstack(model.transitions, format="csr"))
-        emissions = compact(sparse.vstack(model.observations, format="csr"))
-        x_of = find_observed_states(transitions, emissions, model.start)
+    def __init__(self, model: Model, x_of: np.ndarray, available: np.ndarray, horizon: int) -> None:
+        n_states, self.available = model.n_states, available
         self.model_state = x_of.argsort(kind="stable")
         self.sizes = np.bincount(x_of)
         first_state = offsets(self.sizes)
 
-        equivalent = _first_equivalent_actions(model, x_of)
+        equivalent = _first_equivalent_actions(model, x_of, available)
         distinct = equivalent == np.arange(model.n_actions)
         source, self.model_action = (np.ascontiguousarray(axis) for axis in np.nonzero(distinct))
         numbers = distinct.cumsum().reshape(distinct.shape) - 1
@@ -113,25 +119,31 @@ class CompiledModel:
         first_row = offsets(self.sizes[source])
         rows = self.model_state[ranges(first_state[source], self.sizes[source])]
         rows += np.repeat(self.model_action * n_states, self.sizes[source])
-        transitions = transitions[rows]
+        transitions = compact(sparse.vstack(model.transitions, format="csr"))[rows]
         transitions.indices = self.model_state.argsort().astype(np.int32)[transitions.indices]
-        by_action = np.arange(model.n_actions)[:, None] * n_states
-        emissions = emissions[(by_action + self.model_state).ravel()]
+        rewards = model.rewards.ravel()[rows]
+        del rows
+        emissions = model.emissions
+        if (np.diff(x_of) < 0).any():
+            by_action = np.arange(model.n_actions)[:, None] * n_states
+            emissions = emissions[(by_action + self.model_state).ravel()]
         self.emissions = _sparse_rows(emissions)
-        first_obs, observations = _by_observation(
+        first_obs, self.model_obs, observations, reachable = _by_observation(
             transitions, emissions, first_row, self.model_action
         )
         self.momdp = Momdp(
             discount=model.discount,
+            horizon=horizon,
             first_state=first_state,
             first_action=offsets(distinct.sum(axis=1)),
             source=source,
             first_row=first_row,
             first_obs=first_obs,
             target=x_of[self.model_state[observations.column[observations.begin[:-1]]]],
-            rewards=model.rewards.ravel()[rows],
+            rewards=rewards,
             transitions=_sparse_rows(transitions),
             observations=observations,
+            reachable=reachable,
         )
 
         self.start_x = int(x_of[model.start.argmax()])
@@ -209,7 +221,7 @@ def _sparse_rows(matrix: sparse.csr_array) -> SparseRows:
     return SparseRows(begin=begin, column=column, weight=matrix.data)
 
 
-def _first_equivalent_actions(model: Model, x_of: np.ndarray) -> np.ndarray:
+def _first_equivalent_actions(model: Model, x_of: np.ndarray, available: np.ndarray) -> np.ndarray:
     """Return `[x, a]`, the first action that has the effect of a in x, by random projection."""
     rng = np.random.default_rng(0)
     by_state, by_next = rng.random((2, model.n_states))
@@ -223,12 +235,13 @@ def _first_equivalent_actions(model: Model, x_of: np.ndarray) -> np.ndarray:
             )
         ]
     ).T
+    hashes[~available] = -1
     ranked = hashes.argsort(axis=1, kind="stable")
     is_new = np.diff(np.take_along_axis(hashes, ranked, axis=1), axis=1, prepend=np.inf) != 0
     leader = np.maximum.accumulate(is_new * np.arange(model.n_actions), axis=1)
     first = np.empty_like(ranked)
     np.put_along_axis(first, ranked, np.take_along_axis(ranked, leader, axis=1), axis=1)
-    return first
+    return np.where(available, first, available.argmax(axis=1)[:, None])
 
 
 def _by_observation(
@@ -236,25 +249,44 @@ def _by_observation(
     emissions: sparse.csr_array,
     first_row: np.ndarray,
     model_action: np.ndarray,
-) -> tuple[np.ndarray, SparseRows]:
-    """Group the states that each action can reach by the observations that they can give."""
-    n_rows, n_states = transitions.shape
-    n_observations = emissions.shape[1]
-    pooled = sparse.csr_array((np.ones(n_rows), np.arange(n_rows), first_row))
-    reached = (compact(pooled) @ transitions).sorted_indices().tocoo()
-    sources = model_action[reached.row] * n_states + reached.col
-    if (entries := int(np.diff(emissions.indptr)[sources].sum())) > MAX_ENTRIES:
+) -> tuple[np.ndarray, np.ndarray, SparseRows, SparseRows]:
+    """Return `first_obs`, `model_obs`, `observations` and `reachable`."""
+    (n_rows, n_states), n_observations = transitions.shape, emissions.shape[1]
+    pooled = sparse.csr_array((np.ones(n_rows), np.arange(n_rows, dtype=np.int32), first_row))
+    reachable = compact(pooled) @ transitions
+    reachable.sort_indices()
+    n_reached = np.diff(reachable.indptr)
+    sources = np.repeat((model_action * n_states).astype(np.int32), n_reached) + reachable.indices
+    entries = np.add.reduceat(np.diff(emissions.indptr)[sources], reachable.indptr[:-1], dtype=int)
+    first_entry = offsets(entries)
+    if first_entry[-1] > MAX_ENTRIES:
         raise InputError(
-            f"the model has {entries:,} combinations of an action, a next state and an "
+            f"the model has {first_entry[-1]:,} combinations of an action, a next state and an "
             f"observation; the limit is {MAX_ENTRIES:,}"
         )
-    emitted = emissions[sources].tocoo()
-    keys = reached.row[emitted.row].astype(np.int64) * n_observations + emitted.col
-    by_key = keys.argsort(kind="stable")
-    keys, begin = np.unique(keys[by_key], return_index=True)
-    first_obs = np.searchsorted(keys // n_observations, np.arange(len(model_action) + 1))
-    parts = emitted.data[by_key], reached.col[emitted.row[by_key]], np.append(begin, entries)
-    return first_obs, _sparse_rows(sparse.csr_array(parts, (len(keys), n_states)))
+    column, weight = np.empty(first_entry[-1], np.uint32), np.empty(first_entry[-1])
+    all_keys, begins = [], []
+    # Sorting a few actions at a time is quicker, and takes far less memory.
+    ends = [*np.unique(first_entry[:-1] // 2**17, return_index=True)[1], len(model_action)]
+    for low, high in itertools.pairwise(ends):
+        own = slice(reachable.indptr[low], reachable.indptr[high])
+        emitted = emissions[sources[own]].tocoo()
+        actions = np.repeat(np.arange(low, high), n_reached[low:high])
+        keys = actions[emitted.row] * n_observations + emitted.col
+        by_key, place = keys.argsort(kind="stable"), slice(first_entry[low], first_entry[high])
+        column[place] = reachable.indices[own][emitted.row[by_key]]
+        weight[place] = emitted.data[by_key]
+        begin = np.flatnonzero(np.diff(keys[by_key], prepend=-1))
+        all_keys.append(keys[by_key[begin]])
+        begins.append(first_entry[low] + begin)
+    action, model_obs = np.divmod(np.concatenate(all_keys), n_observations)
+    begin = np.concatenate([*begins, first_entry[-1:]]).astype(np.uint32)
+    return (
+        np.searchsorted(action, np.arange(len(model_action) + 1)),
+        model_obs,
+        SparseRows(begin=begin, column=column, weight=weight),
+        _sparse_rows(reachable).replace(weight=np.empty(0)),
+    )
 
 
 # Finding the observed states
@@ -279,16 +311,13 @@ class _Partition(Struct):
     seen_at: np.ndarray
 
 
-def find_observed_states(
-    transitions: sparse.csr_array, emissions: sparse.csr_array, start: np.ndarray
-) -> np.ndarray:
-    """Return `[s]`, the observed state of each state.
-
-    Args:
-        transitions, emissions: T and O, with the actions' matrices stacked.
-        start: The start belief.
-    """
-    own = np.arange(len(start))
+def find_observed_states(model: Model) -> np.ndarray:
+    """Return `[s]`, the observed state of each state."""
+    own, start = np.arange(model.n_states), model.start
+    if model.n_observed > 1:
+        return own // (model.n_states // model.n_observed)
+    transitions = sparse.vstack(model.transitions, format="csr")
+    emissions = model.emissions
     sets = _Partition(
         parent=own.copy(),
         next=np.full_like(own, -1),
@@ -402,11 +431,18 @@ def normalise(probs: np.ndarray) -> None:
 @helper
 def clear_reachable(m: Momdp, action: int, by_state: np.ndarray) -> int:
     """Zero an array over all states wherever an action can lead. Return the work done."""
-    begin = m.observations.begin[m.first_obs[action]]
-    end = m.observations.begin[m.first_obs[action + 1]]
+    begin, end = m.reachable.begin[action], m.reachable.begin[action + 1]
     for i in range(begin, end):
-        by_state[m.observations.column[i]] = 0.0
+        by_state[m.reachable.column[i]] = 0.0
     return as_int(end - begin)
+
+
+@helper
+def overlap(m: Momdp, action: int) -> int:
+    """Return the work of observing every obs of an action, beyond what `predict` has counted."""
+    begin = m.observations.begin
+    entries = as_int(begin[m.first_obs[action + 1]] - begin[m.first_obs[action]])
+    return 2 * (entries - as_int(m.reachable.begin[action + 1] - m.reachable.begin[action]))
 
 
 @helper
@@ -482,6 +518,6 @@ def draw_step(m: Momdp, action: int, y: int, stream: np.ndarray) -> tuple[int, i
 
 
 @helper
-def draw_depth(stream: np.ndarray) -> int:
+def draw_depth(m: Momdp, stream: np.ndarray) -> int:
     """Draw a limit on a trial's length: mostly 40 to 200 steps, and now and then thousands."""
-    return int(40 / (uniform(stream) + 0.01))
+    return m.horizon + int(40 / (uniform(stream) + 0.01))

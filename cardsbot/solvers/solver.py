@@ -24,12 +24,14 @@ import numpy as np
 from numba.core import event
 from numpy.typing import ArrayLike
 
-from cardsbot.base.errors import one_of, real_number, whole_number
+from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.solvers.backup import AlphaSet
+from cardsbot.solvers.compression import compress, forget, work_to_compress
 from cardsbot.solvers.lower_bound import LowerBound
 from cardsbot.solvers.model import Model
 from cardsbot.solvers.momdp import CompiledModel, Workspace, make_workspace
 from cardsbot.solvers.policy import Group, Policy
+from cardsbot.solvers.reduction import Reduction, check_horizon
 from cardsbot.solvers.trials import (
     Exploration,
     Guide,
@@ -45,8 +47,13 @@ _WORK_PER_EFFORT = 10**9
 _REPORT_EVERY = 0.1
 _LONGEST_SWEEP = 2e8
 """The fast informed bound is skipped if one sweep, which cannot be stopped, is more work."""
-_MOST_NUMBERS = 100_000_000
-"""Alpha vectors may hold this many numbers, beyond the first ones. That is about 1.5 GB."""
+_MOST_NUMBERS, _MOST_NUMBERS_UNCOMPRESSED = 9_000_000, 100_000_000
+"""How many numbers the alpha vectors may hold beyond the first ones, at about 15 bytes each. Past
+the first limit some are forgotten. Without compression none can be, and the second ends solving."""
+_SECONDS_PER_WORK = 0.6e-9
+_COMPRESSION_WORK, _COMPRESSION_TIME = 0.4, 0.2
+"""Compression may take this share of the work done before it, and of the time allowed."""
+_SECONDS_AFTER_INTERRUPT = 2.0
 
 
 @dataclass(frozen=True)
@@ -88,11 +95,14 @@ def solve(
     model: Model,
     method: str = "tandem",
     *,
+    horizon: int | None = None,
+    terminal_values: ArrayLike | None = None,
     time: float | None = 60,
     precision: float | None = None,
     effort: float | None = None,
     seed: int = 0,
     threads: int = 2,
+    compact: bool = True,
     evidence: ArrayLike | None = None,
     guide: Guide | None = None,
     progress: Callable[[Progress], object] | None = None,
@@ -102,14 +112,21 @@ def solve(
     Args:
         model: The POMDP.
         method: "tandem", "trials", "perseus" or "qmdp".
+        horizon: The number of decisions, from 1 to 10,000, or None for no end. With a horizon the
+            discount may be 1, and the policy's methods take the step.
+        terminal_values: `[s]` is the reward (or cost) of being in s after the last decision, which
+            is discounted like a reward at that step. By default it is 0.
         time: Stop after this many seconds, not counting compiling.
         precision: Stop when the bounds are this close. By default that is 0.001, times the size
             of the rewards or of the value if either is below 1.
         effort: Stop after this much counted work. One unit takes about a second.
         seed: With the model and the method it fixes the result, unless the clock cuts it short.
         threads: 1 or 2. The result is the same.
+        compact: Whether to compress the policy at the end, and to forget vectors so as to bound
+            the memory. The lower bound is then the compressed policy's own value.
         evidence: `[k, s]` is the chance, on a step, of evidence of kind k that is not in the
-            model. The policy then also covers the beliefs that such evidence leads to.
+            model. The policy then also covers the beliefs that such evidence leads to, and is not
+            compressed.
         guide: A policy for a simpler model, which most trials follow.
         progress: Called about ten times a second.
 
@@ -125,34 +142,56 @@ def solve(
     if precision is not None:
         precision = real_number("the precision", precision, least=0)
     seed, threads = whole_number("the seed", seed, 0), whole_number("threads", threads, 1, 2)
+    horizon, final_rewards = check_horizon(model, horizon, terminal_values)
+    if horizon is not None and (guide is not None or evidence is not None):
+        raise InputError("a guide and evidence cannot be used with a horizon")
 
-    clock, stop, reason = _Clock(), np.zeros(1, bool), "time"
+    clock, stop, interrupted = _Clock(), np.zeros(1, bool), False
     latest: Progress | None = None
+    search_until = limit
 
-    def state_of(solver: Qmdp) -> Progress:
+    def state_of(solver: Qmdp, scale: float) -> Progress:
         low, high = solver.lower, max(solver.lower, solver.upper)  # They may cross by rounding.
         low, high = (0.0 - high, 0.0 - low) if model.costs else (low, high)
-        return Progress(low, high, clock.seconds(), solver.work / _WORK_PER_EFFORT, solver.vectors)
+        spent = solver.work / _WORK_PER_EFFORT
+        return Progress(low * scale, high * scale, clock.seconds(), spent, solver.vectors)
 
     def run() -> Solution:
-        nonlocal latest
-        compiled, unit = CompiledModel(model), _reward_unit(model)
-        explore = make_exploration(compiled, evidence, guide)
-        second_thread = pool if threads > 1 else None
-        solver = METHODS[method](
-            _Settings(compiled, explore, seed, most_effort * _WORK_PER_EFFORT, stop, second_thread)
+        nonlocal latest, search_until
+        reduction, unit = Reduction(model, horizon, final_rewards), _reward_unit(model)
+        compiled, scale = reduction.compiled, reduction.scale
+
+        def wanted_gap(lower: float, upper: float) -> float:
+            """Return the precision, as a gap between the reduced model's bounds."""
+            if precision is not None:
+                return precision / scale
+            return _default_precision(unit, max(abs(lower), abs(upper)) * scale) / scale
+
+        settings = _Settings(
+            compiled,
+            make_exploration(compiled, evidence, guide),
+            seed,
+            most_effort * _WORK_PER_EFFORT,
+            wanted_gap,
+            compact and evidence is None,
+            stop,
+            pool if threads > 1 else None,
         )
+        solver = METHODS[method](settings)
         while True:
-            latest = state_of(solver)
-            wanted = _default_precision(unit, latest) if precision is None else precision
-            converged = latest.upper - latest.lower <= wanted
-            if converged or solver.ended or stop[0] or latest.effort >= most_effort:
+            latest = state_of(solver, scale)
+            if solver.converged or solver.ended or stop[0] or latest.effort >= most_effort:
                 break
             solver.round(min(100_000 + solver.work // 30, 30_000_000))
-        policy = solver.policy()
-        stopped = "precision" if converged else solver.ended or (reason if stop[0] else "effort")
-        end = vars(state_of(solver)) | {"vectors": policy.n_vectors}
-        return Solution(**end, policy=policy, converged=converged, stopped=stopped)
+            reserve = _SECONDS_PER_WORK * solver.work_to_finish
+            search_until = max(limit - reserve, limit * (1 - _COMPRESSION_TIME))
+        stopped = solver.ended or ("time" if stop[0] else "effort")
+        if solver.converged and not solver.is_closed:
+            stopped = "memory"
+        policy = reduction.restore(solver.finish(lambda: clock.seconds() > limit))
+        end = vars(state_of(solver, scale)) | {"vectors": policy.n_vectors}
+        stopped = "precision" if solver.converged else stopped
+        return Solution(**end, policy=policy, converged=solver.converged, stopped=stopped)
 
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
     with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
@@ -160,16 +199,17 @@ def solve(
             running = pool.submit(run)
             while not running.done():
                 try:
-                    stop[0] |= (left := limit - clock.seconds()) <= 0
+                    stop[0] |= (left := search_until - clock.seconds()) <= 0
                     pause = _REPORT_EVERY if stop[0] else min(left, _REPORT_EVERY)
                     if not wait([running], pause).done and progress and latest:
                         progress(latest)
                 except KeyboardInterrupt:
-                    reason, stop[0] = "interrupt", True
+                    interrupted = stop[0] = True
+                    limit = min(limit, clock.seconds() + _SECONDS_AFTER_INTERRUPT)
         finally:
-            stop[0] = True
+            stop[0], limit = True, 0
     solution = running.result()
-    return replace(solution, stopped=reason) if reason == "interrupt" else solution
+    return replace(solution, stopped="interrupt") if interrupted else solution
 
 
 def _reward_unit(model: Model) -> float:
@@ -183,10 +223,9 @@ def _reward_unit(model: Model) -> float:
     return min(size, max(1.0, size / 1e4))
 
 
-def _default_precision(unit: float, now: Progress) -> float:
+def _default_precision(unit: float, value: float) -> float:
     """Return 0.001 reward units, or less where the value itself is less than one unit."""
-    value = max(abs(now.lower), abs(now.upper), 1e-6 * min(unit, 1.0))
-    return 1e-3 * min(unit, value)
+    return 1e-3 * min(unit, max(value, 1e-6 * min(unit, 1.0)))
 
 
 class _Clock(event.Listener):
@@ -215,6 +254,8 @@ class _Settings(NamedTuple):
     explore: Exploration
     seed: int
     most_work: float
+    wanted_gap: Callable[[float, float], float]
+    compact: bool
     stop: np.ndarray
     second_thread: Executor | None
 
@@ -228,11 +269,15 @@ class Qmdp:
         lower, upper: The bounds at the start belief.
         work: The work done so far.
         ended: Why no more rounds should be run, or "".
+        work_to_finish: About how much work `finish` would now take.
+        is_closed: Whether `finish` can keep the lower bound as it is.
     """
+
+    work_to_finish, is_closed = 0.0, True
 
     def __init__(self, settings: _Settings) -> None:
         compiled = self._compiled = settings.compiled
-        self._stop = settings.stop
+        self._stop, self._wanted_gap = settings.stop, settings.wanted_gap
         self._relaxation = qmdp(compiled.momdp)
         self.lower, self.upper = compiled.floor, np.inf
         self.work, self.ended = 0, ""
@@ -244,14 +289,19 @@ class Qmdp:
         """How many alpha vectors are in use."""
         return len(self._compiled.model_action)
 
+    @property
+    def converged(self) -> bool:
+        """Whether the bounds are within the precision."""
+        return self.upper - self.lower <= self._wanted_gap(self.lower, self.upper)
+
     def round(self, work: int) -> None:
         """Do about so much more work, and bring the bounds up to date."""
         self.work += work
         if self._iterate_relaxation(1e-9 * self._compiled.span, work):
             self.ended = "settled"
 
-    def policy(self) -> Policy:
-        """Return the best policy so far."""
+    def finish(self, hurry: Callable[[], bool]) -> Policy:
+        """Return the policy, and make `lower` its value. `hurry` says when time has run out."""
         compiled, m = self._compiled, self._compiled.momdp
         vectors = np.split(self._upper_q, m.first_row[m.first_action[1:-1]])
         actions = np.split(compiled.model_action, m.first_action[1:-1])
@@ -264,7 +314,8 @@ class Qmdp:
     def _iterate_relaxation(self, tolerance: float, work: int) -> bool:
         """Go on with QMDP or the fast informed bound, and return whether it has converged."""
         done = self._relaxation.run(tolerance, work, self._stop)
-        self._upper_q = np.minimum(self._upper_q, self._relaxation.upper())
+        upper_q = self._relaxation.upper()
+        self._upper_q = np.minimum(self._upper_q, upper_q, out=upper_q)
         m, x, (states, probs) = self._compiled.momdp, self._compiled.start_x, self._compiled.start
         rows = m.first_row[m.first_action[x] : m.first_action[x + 1]]
         q_values = (self._upper_q[rows[:, None] + states] * probs).sum(axis=1)
@@ -280,11 +331,20 @@ class Trials(Qmdp):
         compiled, self._explore = settings.compiled, settings.explore
         self._ws = make_workspace(compiled, settings.seed, "lower", self._stop)
         budget = max(settings.most_work / 2, 2e7)
-        self._bound = LowerBound(compiled, self._upper_q, budget, self._ws)
-        self.lower = self._bound.value
-        self._path = make_trajectory(compiled, 4096, 2**21)
+        self._compact = settings.compact
+        # Where the observed state all but decides the action, QMDP's actions may be enough.
+        if self._compact and len(compiled.model_state) < 8 * len(compiled.sizes):
+            self._bound = LowerBound(compiled, self._upper_q, budget, self._ws, blind=False)
+            self.lower = self._bound.value
+        if not self.converged or self.lower == compiled.floor:
+            self._bound = LowerBound(compiled, self._upper_q, budget, self._ws)
+            self.lower = self._bound.value
+        self._path = make_trajectory(compiled, 4096 + compiled.momdp.horizon, 2**21)
         self._replays = np.zeros((0, 2), np.int64)
-        self._most_numbers = self._bound.n_numbers + _MOST_NUMBERS
+        self._first_numbers = self._bound.n_numbers
+        self._room = max(_MOST_NUMBERS, 4 * self._first_numbers)
+        if not self._compact:
+            self._room = _MOST_NUMBERS_UNCOMPRESSED
         self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)
         self._ws.work[0] = self._backups = self._last_gain = 0
         self._evaluation_due = 200 * len(compiled.momdp.transitions.weight)
@@ -307,7 +367,14 @@ class Trials(Qmdp):
             if self._gain_share < 1e-8:
                 self.ended = "settled"
 
-    def policy(self) -> Policy:
+    def finish(self, hurry: Callable[[], bool]) -> Policy:
+        if self._compact:
+            gap, wanted = max(self.upper - self.lower, 0), self._wanted_gap(self.lower, self.upper)
+            small, large = 0.1 * wanted, min(0.005 * abs(self.lower), 0.5 * gap)
+            if self.converged:
+                small, large = min(small, wanted - gap), wanted - gap
+            self._bound = compress(self._bound, small, max(small, large), self._spare_work, hurry)
+            self.lower = self._bound.value
         return self._bound.policy(everywhere=len(self._explore.evidence) > 0)
 
     def _set_tolerances(self, ws: Workspace) -> None:
@@ -339,8 +406,18 @@ class Trials(Qmdp):
 
     def _take_lower_bound(self) -> None:
         self.lower = self._bound.value
-        if self._bound.n_numbers > self._most_numbers:
-            self.ended = "memory"
+        if self._bound.n_numbers > self._first_numbers + self._room:
+            if self._compact:
+                forget(self._bound, int(0.7 * self._room))
+            else:
+                self.ended = "memory"
+        if self._compact:
+            count, self.is_closed = self._bound.alphas.count, self._bound.closed
+            self.work_to_finish = work_to_compress(self._bound, count, self._spare_work)
+
+    @property
+    def _spare_work(self) -> float:
+        return 3e7 + _COMPRESSION_WORK * self.work
 
 
 class Perseus(Trials):
@@ -370,6 +447,8 @@ class Tandem(Trials):
         self._second_thread = settings.second_thread
         self._upper_ws = make_workspace(self._compiled, settings.seed, "upper", self._stop)
         self._graph: UpperBound | None = None
+        if self.converged:
+            return
         if fast_informed_work(self._compiled) < _LONGEST_SWEEP:
             self._relaxation = fast_informed(self._compiled, self._upper_q)
         else:
@@ -390,6 +469,12 @@ class Tandem(Trials):
             replays = improving.result()
         self._replays, alphas.upper_q = replays, self._upper_q
         self._maintain()
+
+    def finish(self, hurry: Callable[[], bool]) -> Policy:
+        if self._graph is not None:  # Compression needs its memory.
+            self._graph.close()
+            self._graph = None
+        return super().finish(hurry)
 
     def _improve_upper_bound(self, alphas: AlphaSet) -> np.ndarray:
         """Finish the fast informed bound, and then grow the belief graph. Return its trials."""

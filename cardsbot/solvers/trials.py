@@ -177,7 +177,7 @@ def _guide_table(compiled: CompiledModel, guide: Guide, position: np.ndarray) ->
         simpler.shape != position.shape
         or simpler.dtype.kind not in "iu"
         or simpler.max() >= policy.n_states
-        or max(group.actions.max() for group in policy.groups) >= compiled.action_in.shape[1]
+        or policy.actions.max() >= compiled.action_in.shape[1]
     ):
         raise InputError(
             f"a guide needs {len(position)} whole numbers, each -1 or one of its policy's states, "
@@ -263,7 +263,7 @@ def _simulate_trial(
     epsilon = _MOST_EPSILON * (epsilon * epsilon)
     by_belief = uniform(stream) < _BY_BELIEF
     guided, with_evidence = uniform(stream) < _GUIDED, uniform(stream) < _WITH_EVIDENCE
-    longest = length + draw_depth(stream)
+    longest = length + draw_depth(m, stream)
     while length < longest and not ws.stop[0]:
         x = path.x[n]
         states, probs = belief_at(path, n)

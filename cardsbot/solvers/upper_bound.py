@@ -9,9 +9,21 @@ and observation at a node has an *edge*, which remembers the best such bound on 
 `constant + share * value[node]`. The edges make the graph a small MDP, and sweeps of value
 iteration pass improvements round its cycles without touching a belief.
 
+Each Q*(., a) is convex too, and interpolating those is tighter, as the remainder must then take
+the same action as the node:
+
+    V*(b) <= max_a [c Q(b_n, a) + sum_s r(s) Q(s, a)].
+
+An edge uses that where it is better. On models with few states, value iteration with this bound is
+also run now and then over all nodes, corners and actions at once. That is the fast informed bound
+of the POMDP whose states are the nodes, as in GapMin (Poupart, Kim and Kim 2011). With MacQueen's
+bounds it converges however near the discount is to 1.
+
 Nodes are added by the trials of HSVI (Smith and Simmons 2004): take the action with the highest
 upper bound, then draw an observation by how much it adds to the gap between the bounds.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -27,19 +39,25 @@ from cardsbot.solvers.momdp import (
     draw_index,
     normalise,
     observe,
+    overlap,
     predict,
     total,
 )
 from cardsbot.solvers.struct import Struct
-from cardsbot.solvers.value_iteration import state_values
+from cardsbot.solvers.value_iteration import ValueIteration, state_values
 
 _DEEPEST = 4096
 _SWEEP_SHARE = 0.4
 """The work on sweeps, for each unit on trials."""
 _FROM_CORNERS = 0.2
 """The share of trials that start from a corner. Every interpolation rests on those."""
-_MOST_NODES, _MOST_ENTRIES, _MOST_EDGES = 2**19, 12_000_000, 8_000_000
-"""These hold the graph to about 360 MB. Memory is only used as it fills."""
+_MOST_NODES, _MOST_BYTES = 2**19, 130_000_000
+"""The limits on the graph's size. Memory is only used as it fills."""
+_NODE_BYTES, _ENTRY_BYTES, _EDGE_BYTES = 120, 12, 36
+_MOST_CORNERS = 2000
+"""With more states than this, value iteration is not run over the whole graph."""
+_PATIENCE_IF_BETTER, _PATIENCE = 1, 4
+"""The work on trials for each unit on that iteration, if it gained the faster, and if not."""
 _LEADING = 4
 """A node lists this many of its likeliest states first; they rule out most nodes cheaply."""
 _SLIGHT = 1e-14
@@ -53,13 +71,14 @@ class BeliefGraph(Struct):
         count: The number of nodes.
         x, value, hash: `[node]` is its observed state, its bound and a hash of its belief.
         begin: `[node]` is where its belief begins in `states` and `probs`.
+        q, first_q: The bounds on each node's Q-values, and `[node]`, where those begin.
         first_edge: `[node]` is where its edges begin; it has one for each obs of each action.
         constant, share: `[edge]`, both discounted and weighted by the observation's probability.
             The constant of an action's first edge includes the action's reward.
-        anchor: `[edge]` is the node that it interpolates from.
+        anchor, fit: `[edge]` is the node that it interpolates from, and c.
         child: `[edge]` is the node that has its very belief, or -1.
         corners: `[state]` is the bound at a corner.
-        upper_q: `[row]` is the fast informed bound, or QMDP's.
+        upper_q: `[row]` is the bound on a corner's Q-value.
         by_hash: A hash table of the nodes, each plus 1.
         dense: `[y]` is 0, except while it holds the belief being interpolated.
         trial: Room for the nodes of a trial.
@@ -72,10 +91,13 @@ class BeliefGraph(Struct):
     begin: np.ndarray
     states: np.ndarray
     probs: np.ndarray
+    q: np.ndarray
+    first_q: np.ndarray
     first_edge: np.ndarray
     constant: np.ndarray
     share: np.ndarray
     anchor: np.ndarray
+    fit: np.ndarray
     child: np.ndarray
     corners: np.ndarray
     upper_q: np.ndarray
@@ -116,29 +138,37 @@ class UpperBound:
 
     def __init__(self, compiled: CompiledModel, upper_q: np.ndarray, ws: Workspace) -> None:
         self._compiled, self._ws = compiled, ws
-        edges = _MOST_EDGES + len(compiled.momdp.target)
+        deepest = _DEEPEST + compiled.momdp.horizon
+        edges = _MOST_BYTES // _EDGE_BYTES + len(compiled.momdp.target)
+        entries = _MOST_BYTES // _ENTRY_BYTES + int(compiled.sizes.max())
         self._graph = BeliefGraph(
             count=0,
             x=np.zeros(_MOST_NODES, np.int64),
             value=np.zeros(_MOST_NODES),
             hash=np.zeros(_MOST_NODES, np.int64),
             begin=np.zeros(_MOST_NODES + 1, np.int64),
-            states=np.empty(_MOST_ENTRIES, np.uint32),
-            probs=np.empty(_MOST_ENTRIES),
+            states=np.empty(entries, np.uint32),
+            probs=np.empty(entries),
+            q=np.empty(edges),
+            first_q=np.zeros(_MOST_NODES + 1, np.int64),
             first_edge=np.zeros(_MOST_NODES + 1, np.int64),
             constant=np.empty(edges),
             share=np.empty(edges),
             anchor=np.empty(edges, np.uint32),
+            fit=np.empty(edges),
             child=np.empty(edges, np.int32),
             corners=state_values(compiled.momdp, upper_q),
-            upper_q=upper_q,
+            upper_q=upper_q.copy(),
             by_hash=np.zeros(2 * _MOST_NODES, np.int32),
             dense=np.zeros(compiled.sizes.max()),
-            trial=np.empty(_DEEPEST, np.int64),
+            trial=np.empty(deepest, np.int64),
         )
-        self._replays = np.empty((8 * _DEEPEST, 2), np.int64)
+        self._replays = np.empty((8 * deepest, 2), np.int64)
         self.value = np.inf
         self._index_due = self._sweep_credit = 0
+        self._iteration: Iterator[None] | None = None
+        self._iteration_due: float = 0 if len(compiled.model_state) <= _MOST_CORNERS else np.inf
+        self._search_began = (0, np.inf)
 
     def improve(self, alphas: AlphaSet, gap: float, work: int) -> np.ndarray:
         """Run trials and sweeps.
@@ -157,17 +187,62 @@ class UpperBound:
             self._index = self._make_index()
             cost = 200 * graph.count + int(graph.begin[graph.count]) + 5 * len(graph.corners)
             self._index_due, ws.work[0] = began + 10 * cost, began + cost
-        x, (states, probs) = self._compiled.start_x, self._compiled.start
-        rows = _search(
-            m, graph, self._index, alphas, x, states, probs, gap, work, self._replays, ws
-        )
-        self._sweep_credit += int((ws.work[0] - began) * _SWEEP_SHARE)
-        self._sweep_credit = _sweep(m, graph, self._sweep_credit, ws)
+        x, (states, probs), rows = self._compiled.start_x, self._compiled.start, 0
+        if not graph.count:
+            self._iteration_due += began + 3 * 10**7
+        if self._iteration is None and began >= self._iteration_due:
+            self._iteration = self._iterate(gap)
+        if self._iteration is None:
+            rows = _search(
+                m, graph, self._index, alphas, x, states, probs, gap, work, self._replays, ws
+            )
+            self._sweep_credit += int((ws.work[0] - began) * _SWEEP_SHARE)
+            self._sweep_credit = _sweep(m, graph, self._sweep_credit, ws)
+        while self._iteration is not None and ws.work[0] < began + work and not ws.stop[0]:
+            next(self._iteration, None)
         # The first node may lack the start's slightest states, so it is interpolated from.
         graph.dense[states] = probs
         self.value = _bound_from(m, graph, 0, states, probs)
         graph.dense[states] = 0
         return self._replays[:rows].copy()
+
+    def close(self) -> None:
+        """Abandon any value iteration, whose reference to this object would delay freeing it."""
+        self._iteration = None
+
+    def _iterate(self, gap: float) -> Iterator[None]:
+        """Run value iteration over the whole graph, yielding between steps of bounded work."""
+        m, graph, ws = self._compiled.momdp, self._graph, self._ws
+        began, before = int(ws.work[0]), graph.value[0]
+        corner_q = np.empty(len(graph.upper_q), np.int64)
+        if _add_corners(m, graph, corner_q, ws):
+            for node in range(graph.count - 1, -1, -64):
+                _refine_all(m, graph, self._index, max(node - 63, 0), node + 1, ws)
+                yield
+            bounds = graph.q[: graph.first_q[graph.count]]
+
+            def operator(q: np.ndarray, out: np.ndarray) -> int:
+                iterate = graph.replace(q=q, upper_q=q[corner_q])
+                out[:] = q
+                _interpolation_sweep(m, iterate, out, ws)
+                return 0
+
+            iteration = ValueIteration(operator, bounds, m.discount, damped=True)
+            for _ in range(int(np.clip(1 / (1 - m.discount), 10, 100))):
+                done = iteration.run(1e-3 * gap, 1, ws.stop)
+                if ws.stop[0]:  # The last sweep may not have been whole.
+                    break
+                np.minimum(bounds, iteration.upper(), out=bounds)
+                ws.work[0] += 30_000
+                _sweep(m, graph, graph.first_edge[graph.count] + 30 * graph.count, ws)
+                if done:
+                    break
+                yield
+        work = int(ws.work[0]) - began
+        search_work, search_gain = began - self._search_began[0], self._search_began[1] - before
+        helped = (before - graph.value[0]) / work > search_gain / search_work
+        self._iteration_due = ws.work[0] + work * (_PATIENCE_IF_BETTER if helped else _PATIENCE)
+        self._iteration, self._search_began = None, (int(ws.work[0]), graph.value[0])
 
     def _make_index(self) -> AnchorIndex:
         m, graph = self._compiled.momdp, self._graph
@@ -229,12 +304,19 @@ def _bound_from(
 
 
 @helper
-def _informed_bound(
-    m: Momdp, graph: BeliefGraph, x: int, states: np.ndarray, probs: np.ndarray
+def _interpolate_q(
+    m: Momdp, graph: BeliefGraph, edge: int, x: int, states: np.ndarray, probs: np.ndarray
 ) -> float:
-    most = -np.inf
+    """Return the bound that Q-values give an edge's next belief."""
+    anchor, most = as_int(graph.anchor[edge]), -np.inf
+    anchor_states, anchor_probs = _belief_of(graph, anchor)
     for action in range(m.first_action[x], m.first_action[x + 1]):
-        most = max(most, dot(graph.upper_q, m.first_row[action], states, probs))
+        q = dot(graph.upper_q, m.first_row[action], states, probs)
+        if q > most and graph.fit[edge]:
+            own = graph.q[graph.first_q[anchor] + action - m.first_action[x]]
+            drop = dot(graph.upper_q, m.first_row[action], anchor_states, anchor_probs) - own
+            q -= graph.fit[edge] * max(drop, 0.0)
+        most = max(most, q)
     return most
 
 
@@ -254,18 +336,21 @@ def _edge_value(graph: BeliefGraph, edge: int) -> float:
 def _bellman_update(m: Momdp, graph: BeliefGraph, node: int) -> int:
     """Lower a node's value to what its edges give. Return the action with the highest bound."""
     x, base = graph.x[node], _edge_base(m, graph, node)
-    most, winner = -np.inf, 0
+    most, winner, first = -np.inf, 0, graph.first_q[node] - m.first_action[x]
     for action in range(m.first_action[x], m.first_action[x + 1]):
-        value = 0.0
+        q = 0.0
         for edge in range(base + m.first_obs[action], base + m.first_obs[action + 1]):
-            value += _edge_value(graph, edge)
-        if value > most:
-            most, winner = value, action
-    graph.value[node] = min(graph.value[node], most)
+            q += _edge_value(graph, edge)
+        q = graph.q[first + action] = min(graph.q[first + action], q)
+        if q > most:
+            most, winner = q, action
+    graph.value[node] = most
     begin = graph.begin[node]
     if graph.begin[node + 1] == begin + 1 and graph.probs[begin] == 1:
-        state = m.first_state[x] + graph.states[begin]
-        graph.corners[state] = min(graph.corners[state], most)
+        y = graph.states[begin]
+        graph.corners[m.first_state[x] + y] = most
+        for action in range(m.first_action[x], m.first_action[x + 1]):
+            graph.upper_q[m.first_row[action] + y] = graph.q[first + action]
     return winner
 
 
@@ -303,11 +388,8 @@ def _node_for(
     node, first, last = graph.count, m.first_action[x], m.first_action[x + 1]
     begin = end = graph.begin[node]
     n_edges = m.first_obs[last] - m.first_obs[first]
-    if (
-        node == len(graph.value)
-        or begin + len(states) > len(graph.states)
-        or graph.first_edge[node] + n_edges > len(graph.share)
-    ):
+    size = _NODE_BYTES * node + _ENTRY_BYTES * begin + _EDGE_BYTES * graph.first_edge[node]
+    if node == len(graph.value) or size > _MOST_BYTES:
         return -1
     for i in range(len(states)):
         if probs[i] > _SLIGHT:
@@ -315,6 +397,7 @@ def _node_for(
             end += 1
     graph.x[node], graph.hash[node], graph.begin[node + 1] = x, code, end
     graph.first_edge[node + 1] = graph.first_edge[node] + n_edges
+    graph.first_q[node + 1] = graph.first_q[node] + last - first
     graph.by_hash[bucket] = graph.count = node + 1
     states, probs = _belief_of(graph, node)
     for place in range(min(_LEADING, len(states))):
@@ -324,18 +407,16 @@ def _node_for(
         states[place], states[top] = states[top], states[place]
         probs[place], probs[top] = probs[top], probs[place]
 
-    graph.value[node], base = (
-        _informed_bound(m, graph, x, states, probs),
-        _edge_base(m, graph, node),
-    )
+    graph.value[node], base = -np.inf, _edge_base(m, graph, node)
     for action in range(first, last):
-        # Until an action is refined, its first edge carries its whole bound.
         for edge in range(base + m.first_obs[action], base + m.first_obs[action + 1]):
-            graph.constant[edge] = graph.share[edge] = 0.0
+            graph.constant[edge] = graph.share[edge] = graph.fit[edge] = 0.0
             graph.anchor[edge], graph.child[edge] = 0, -1
-        graph.constant[base + m.first_obs[action]] = dot(
-            graph.upper_q, m.first_row[action], states, probs
-        )
+        # Until an action is refined, its first edge carries its whole bound.
+        q = dot(graph.upper_q, m.first_row[action], states, probs)
+        graph.constant[base + m.first_obs[action]] = q
+        graph.q[graph.first_q[node] + action - first] = q
+        graph.value[node] = max(graph.value[node], q)
     ws.work[0] += 300 + len(states) * (10 + 2 * (last - first)) + 4 * n_edges
     return node
 
@@ -383,7 +464,7 @@ def _refine(
 ) -> None:
     """Give each edge of an action the best bound to be had now."""
     states, probs = _belief_of(graph, node)
-    ws.work[0] += predict(m, action, states, probs, ws.predicted)
+    ws.work[0] += predict(m, action, states, probs, ws.predicted) + overlap(m, action)
     reward, base = dot(m.rewards, m.first_row[action], states, probs), _edge_base(m, graph, node)
     for obs in range(m.first_obs[action], m.first_obs[action + 1]):
         x, edge = m.target[obs], base + obs
@@ -397,14 +478,15 @@ def _refine(
             for i in range(count):
                 graph.dense[states[i]] = 0.0
             constant = dot(graph.corners, m.first_state[x], states, probs)
+            graph.fit[edge] = share
             if anchor >= 0:
                 constant -= share * (_drop(m, graph, anchor) + graph.value[anchor])
                 graph.anchor[edge] = anchor
-            informed = _informed_bound(m, graph, x, states, probs)
+            informed = _interpolate_q(m, graph, edge, x, states, probs)
             sawtooth = constant + share * graph.value[graph.anchor[edge]]
             if informed + ws.min_gain * total(probs) < sawtooth:
                 constant, share = informed, 0.0
-            ws.work[0] += 100 + count * (m.first_action[x + 1] - m.first_action[x])
+            ws.work[0] += 100 + 2 * count * (m.first_action[x + 1] - m.first_action[x])
         graph.constant[edge] = reward + m.discount * constant
         graph.share[edge], reward = m.discount * share, 0.0
 
@@ -422,6 +504,52 @@ def _update(m: Momdp, graph: BeliefGraph, index: AnchorIndex, node: int, ws: Wor
         _refine(m, graph, index, node, action, ws)
 
 
+@kernel
+def _add_corners(m: Momdp, graph: BeliefGraph, corner_q: np.ndarray, ws: Workspace) -> bool:
+    """Make every corner a node, and note `[row]`, its place in `graph.q`. False if full."""
+    for action in range(len(m.source)):
+        x = m.source[action]
+        for y in range(m.first_row[action + 1] - m.first_row[action]):
+            ws.states[0], ws.probs[0] = y, 1.0
+            node = _node_for(m, graph, x, ws.states[:1], ws.probs[:1], ws)
+            if node < 0:
+                return False
+            corner_q[m.first_row[action] + y] = graph.first_q[node] + action - m.first_action[x]
+    return True
+
+
+@kernel
+def _refine_all(
+    m: Momdp, graph: BeliefGraph, index: AnchorIndex, first: int, end: int, ws: Workspace
+) -> None:
+    """Refine every action of a range of nodes."""
+    for node in range(end - 1, first - 1, -1):
+        for action in range(m.first_action[graph.x[node]], m.first_action[graph.x[node] + 1]):
+            _refine(m, graph, index, node, action, ws)
+        _bellman_update(m, graph, node)
+
+
+@kernel
+def _interpolation_sweep(m: Momdp, graph: BeliefGraph, out: np.ndarray, ws: Workspace) -> None:
+    """Write the Bellman update of `graph.q`, with each edge's anchor as it is."""
+    for node in range(graph.count):
+        if ws.stop[0]:
+            return
+        x, base = graph.x[node], _edge_base(m, graph, node)
+        states, probs = _belief_of(graph, node)
+        for action in range(m.first_action[x], m.first_action[x + 1]):
+            ws.work[0] += predict(m, action, states, probs, ws.predicted) + overlap(m, action)
+            future = 0.0
+            for obs in range(m.first_obs[action], m.first_obs[action + 1]):
+                to, count = m.target[obs], observe(m, obs, ws.predicted, ws.states, ws.probs)
+                if count:
+                    next_states, next_probs = ws.states[:count], ws.probs[:count]
+                    future += _interpolate_q(m, graph, base + obs, to, next_states, next_probs)
+                    ws.work[0] += 30 + 2 * count * (m.first_action[to + 1] - m.first_action[to])
+            reward = dot(m.rewards, m.first_row[action], states, probs)
+            out[graph.first_q[node] + action - m.first_action[x]] = reward + m.discount * future
+
+
 @helper
 def _draw_observation(
     m: Momdp,
@@ -434,7 +562,7 @@ def _draw_observation(
 ) -> int:
     """Draw an obs by the square of its gap's excess over `small_gap`, or -1 if none has any."""
     states, probs = _belief_of(graph, node)
-    ws.work[0] += predict(m, action, states, probs, ws.predicted)
+    ws.work[0] += predict(m, action, states, probs, ws.predicted) + overlap(m, action)
     reward, base = dot(m.rewards, m.first_row[action], states, probs), _edge_base(m, graph, node)
     drawn, weight = -1, 0.0
     for obs in range(m.first_obs[action], m.first_obs[action + 1]):
@@ -471,7 +599,7 @@ def _search(
     limit, rows = ws.work[0] + work, 0
     while ws.work[0] < limit and not ws.stop[0]:
         node, depth, small_gap = root, 0, gap * (1 + uniform(ws.stream)) / 2
-        deepest = min(draw_depth(ws.stream), len(graph.trial))
+        deepest = min(draw_depth(m, ws.stream), len(graph.trial))
         recorded = rows + len(graph.trial) < len(replays)
         if uniform(ws.stream) < _FROM_CORNERS:
             other = int(uniform(ws.stream) * graph.count)

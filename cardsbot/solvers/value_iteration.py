@@ -24,7 +24,7 @@ from cardsbot.base.jit import kernel
 from cardsbot.solvers.momdp import CompiledModel, Momdp, SparseRows, bellman_rows, n_hidden
 from cardsbot.solvers.struct import Struct
 
-_EXTRAPOLATE_EVERY = 12
+_EXTRAPOLATE_EVERY, _HALVE_EVERY = 12, 5
 
 
 class ValueIteration:
@@ -34,20 +34,27 @@ class ValueIteration:
         operator: Given v and an array like it, writes Hv there and returns the work done.
         start: The first v.
         discount: The operator's discount, below 1.
+        damped: Whether to take a half step now and then. Without that, the bounds on a periodic
+            chain close only at the rate of the discount.
 
     Attributes:
         work: The work done so far.
     """
 
     def __init__(
-        self, operator: Callable[[np.ndarray, np.ndarray], int], start: np.ndarray, discount: float
+        self,
+        operator: Callable[[np.ndarray, np.ndarray], int],
+        start: np.ndarray,
+        discount: float,
+        damped: bool = False,
     ) -> None:
         self._operator, self._horizon = operator, 1 / (1 - discount)
         self.work = self._sweeps = 0
-        self._values, self._residual = start, self._residual_of(start)
+        self._damped = damped
+        self._values, self._residual = start.copy(), self._residual_of(start)
 
-    def _residual_of(self, values: np.ndarray) -> np.ndarray:
-        out = np.empty_like(values)
+    def _residual_of(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        out = np.empty_like(values) if out is None else out
         self.work += self._operator(values, out) + 2 * len(values) + 20_000
         out -= values
         return out
@@ -80,9 +87,54 @@ class ValueIteration:
                 if np.ptp(residual) * self._horizon < error:
                     self._values, self._residual = guess, residual
                     continue
-            self._values = self._values + self._residual
-            self._residual = self._residual_of(self._values)
+                del guess, residual
+            if self._damped and self._sweeps % _HALVE_EVERY == 0:
+                self._residual /= 2
+            self._values += self._residual
+            self._residual_of(self._values, out=self._residual)
         return True
+
+
+def solve_linear(
+    sweep: Callable[[np.ndarray], None], start: np.ndarray, tolerance: float, most_sweeps: int
+) -> np.ndarray:
+    """Approach the fixed point of an affine map by BiCGSTAB (van der Vorst 1992), without bounds.
+
+    SciPy's version sums with BLAS, whose rounding differs between machines.
+
+    Args:
+        sweep: Applies the map to an array, in place.
+        start: The first guess.
+        tolerance: It is enough that a sweep would move no entry by more than this.
+        most_sweeps: How many sweeps may be made.
+
+    Returns:
+        The guess that a sweep moves least.
+    """
+
+    def swept(values: np.ndarray) -> np.ndarray:
+        sweep(result := values.copy())
+        return result
+
+    constant, residual = swept(np.zeros_like(start)), swept(start) - start
+    shadow, direction, guess = residual.copy(), residual.copy(), start
+    best, least, rho = start, abs(residual).max(), (residual * residual).sum()
+    with np.errstate(all="ignore"):
+        for _ in range(most_sweeps // 2):
+            if least <= tolerance or not np.isfinite(rho):
+                break
+            along = direction - swept(direction) + constant
+            alpha = rho / (shadow * along).sum()
+            residual -= alpha * along
+            across = residual - swept(residual) + constant
+            omega = (across * residual).sum() / ((across * across).sum() or 1)
+            guess = guess + alpha * direction + omega * residual
+            residual -= omega * across
+            if (size := abs(residual).max()) < least:
+                best, least = guess, size
+            rho, last_rho = (shadow * residual).sum(), rho
+            direction = residual + rho / last_rho * alpha / omega * (direction - omega * along)
+    return best
 
 
 def state_values(m: Momdp, q: np.ndarray) -> np.ndarray:
@@ -121,7 +173,9 @@ def fast_informed(compiled: CompiledModel, start: np.ndarray) -> ValueIteration:
         n_actions=np.empty(most_obs, np.int64),
         sums=np.empty((most_obs, most_actions)),
     )
-    return ValueIteration(lambda q, out: _informed_sweep(m, arrays, q, out), start, m.discount)
+    return ValueIteration(
+        lambda q, out: _informed_sweep(m, arrays, q, out), start, m.discount, damped=True
+    )
 
 
 @kernel

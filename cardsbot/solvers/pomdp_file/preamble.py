@@ -8,16 +8,17 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cardsbot.base.errors import InputError
-from cardsbot.solvers.model import MAX_DISCOUNT, MAX_STATES, as_belief, check_discount, check_size
-from cardsbot.solvers.pomdp_file.source import Source, quote
+from cardsbot.solvers.model import MAX_STATES, as_belief, check_discount, check_size
+from cardsbot.solvers.source import NUMBER, Source, quote
 
 KINDS = ("action", "state", "observation")
 ACTIONS, STATES, OBSERVATIONS = range(3)
 HEADINGS = ("discount", "values", "states", "actions", "observations", "start")
 TABLES = ("t", "o", "r")
-NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+NEGATED_COSTS = "# cardsbot: the rewards below are costs, negated"
+"""The first line of a written model of costs. SARSOP would ignore `values: cost`."""
 _WHOLE = re.compile(r"\d{1,18}", re.ASCII)
-_OVERRIDE = f"give one from 0 to {MAX_DISCOUNT} with --discount (discount= in Python)"
+_OVERRIDE = "give one from 0 to 1 with --discount (discount= in Python)"
 
 
 @dataclass
@@ -30,16 +31,16 @@ class _Section:
     positions: list[int] = field(default_factory=list)
 
 
-def unknown(word: str, kind: int, size: int) -> str:
-    """Say that a word stands for no action, state or observation."""
-    cause = f"there is no {KINDS[kind]} {quote(word)}"
-    if word in ("", ":"):
-        cause = f"the {KINDS[kind]} is missing before {quote(word)}"
-    return f"{cause}; give a name from '{KINDS[kind]}s:' or an index from 0 to {size - 1}"
-
-
 class Preamble:
-    """A checked preamble. `sizes` and `names` go by kind; `end` is where the entries begin."""
+    """A checked preamble.
+
+    Attributes:
+        sizes, names: By kind. There are no names where only a count is declared.
+        numbered: By kind, whether its names are numbers, such as 1 2 3, and so hide its indices.
+        start, discount, costs: As in `Model`.
+        negated_costs: Whether the file begins with `NEGATED_COSTS`.
+        end: Where the entries begin.
+    """
 
     def __init__(self, source: Source, discount: float | None) -> None:
         self._source = source
@@ -47,7 +48,9 @@ class Preamble:
         self.end = self._split()
         self.sizes = [1, 1, 1]
         self.names = [self._declared(kind) for kind in range(len(KINDS))]
+        self.numbered = [bool(names and names[0].isdecimal()) for names in self.names]
         self.costs = self._costs()
+        self.negated_costs = not self.costs and source.text.startswith(NEGATED_COSTS.encode())
         self.start = self._start()
         self.discount = self._discount(discount)
 
@@ -61,6 +64,14 @@ class Preamble:
             )
         ]
         return np.array(spans, np.int32).reshape(-1, 4)
+
+    def unknown(self, word: str, kind: int) -> str:
+        """Say that a word stands for no action, state or observation."""
+        cause = f"there is no {KINDS[kind]} {quote(word)}"
+        if word in ("", ":"):
+            cause = f"the {KINDS[kind]} is missing before {quote(word)}"
+        index = "" if self.numbered[kind] else f" or an index from 0 to {self.sizes[kind] - 1}"
+        return f"{cause}; give a name from '{KINDS[kind]}s:'{index}"
 
     @contextmanager
     def _at(self, position: int) -> Iterator[None]:
@@ -128,8 +139,9 @@ class Preamble:
         if counted or all(word == str(index) for index, word in enumerate(words)):
             return None
         seen: set[str] = set()
+        numbers = all(word.isdecimal() for word in words)
         for word, position in zip(words, section.positions, strict=True):
-            if word[0] in "0123456789+-.*":
+            if word[0] in "+-.*" or (NUMBER.fullmatch(word) and not numbers):
                 fault = "is no name; give one whole number, or names that begin with a letter"
             elif "\N{REPLACEMENT CHARACTER}" in word or not word.isprintable():
                 fault = "has an unreadable character; remove it, or save the file as UTF-8"
@@ -205,9 +217,10 @@ class Preamble:
                 return as_belief(numbers, size, "start")
         chosen = np.zeros(size, bool)
         for word, position in zip(words, section.positions, strict=True):
-            index = int(word) if _WHOLE.fullmatch(word) else indices.get(word, size)
+            by_index = _WHOLE.fullmatch(word) and not self.numbered[STATES]
+            index = int(word) if by_index else indices.get(word, size)
             if index >= size:
-                raise self._source.error(unknown(word, STATES, size), position)
+                raise self._source.error(self.unknown(word, STATES), position)
             chosen[index] = True
         chosen ^= section.heading == "exclude"
         if not chosen.any():

@@ -12,14 +12,12 @@ from cardsbot.solvers.model import MAX_ENTRIES, MAX_REWARD, ROUNDING
 from cardsbot.solvers.pomdp_file.preamble import (
     ACTIONS,
     HEADINGS,
-    NUMBER,
     OBSERVATIONS,
     STATES,
     TABLES,
     Preamble,
-    unknown,
 )
-from cardsbot.solvers.pomdp_file.source import Source, quote
+from cardsbot.solvers.source import NUMBER, Source, quote
 
 T, O, R = range(3)  # noqa: E741
 TABLE, ACTION, STATE, COLUMN, OBSERVATION, POSITION = range(6)
@@ -49,14 +47,18 @@ def read_rules(source: Source, preamble: Preamble) -> tuple[np.ndarray, np.ndarr
     """Return the file's rules, in order, as an array of fields x rules, and their values."""
     sizes, spans = np.array(preamble.sizes, np.int64), preamble.name_spans()
     names = np.full((2 << len(spans).bit_length(), 4), UNKNOWN, np.int32)
-    _hash_names(source.array, spans, names)
+    if len(spans):
+        _hash_names(source.array, spans, names)
+    numbered = np.array(preamble.numbered)
     hard = np.empty(len(source.text) + 1, np.uint8)
     rule, report = np.zeros(POSITION + 1, np.int32), np.zeros(7, np.int64)
     room, count = 0, len(source.text) // 16 + 1
     while count > room:  # A second pass is needed only if the guess was too low.
         room = count
         rules, values = np.zeros((len(rule), room), np.int32), np.zeros(room)
-        fault = _scan(source.array, preamble.end, sizes, names, rules, values, hard, rule, report)
+        fault = _scan(
+            source.array, preamble.end, sizes, numbered, names, rules, values, hard, rule, report
+        )
         if fault != DONE:
             raise _explain(source, preamble, fault, rule[TABLE], report)
         count, spilled = report[:2].tolist()
@@ -88,7 +90,7 @@ def _explain(
     word, _ = next(source.words(position))
     letter = TABLES[table].upper()
     if fault == BAD_INDEX:
-        message = unknown(word, kind, preamble.sizes[kind])
+        message = preamble.unknown(word, kind)
     elif fault == BAD_SHAPE:
         message = f"{quote(word)} does not fit here; write {_FORMS[table]}"
     elif fault == BAD_NUMBER and word.lower() in ("", *TABLES, *HEADINGS):
@@ -148,13 +150,12 @@ def _sign(text: np.ndarray, at: int, end: int) -> tuple[int, int]:
 
 @helper
 def _number(text: np.ndarray, start: int, end: int) -> tuple[bool, float]:
-    """Return whether a word is a number, and its value: NaN unless one rounding gives it."""
+    """Return whether a word is an unsigned number, and its value, or NaN if hard to round."""
     zero = start - start  # Not a literal, for which Numba would compile `_digits` again.
-    sign, first = _sign(text, start, end)
-    digits, point = _digits(text, first, end, zero)
+    digits, point = _digits(text, start, end, zero)
     fraction = point + (point < end and text[point] == _POINT)
     digits, at = _digits(text, fraction, end, digits)
-    valid = point > first or at > fraction
+    valid = point > start or at > fraction
     power = fraction - at
     if at < end and text[at] | _LOWER_CASE == _E:
         direction, first = _sign(text, at + 1, end)
@@ -163,7 +164,7 @@ def _number(text: np.ndarray, start: int, end: int) -> tuple[bool, float]:
         valid &= at > first
     value = np.nan
     if digits <= _EXACT and -len(_POWERS) < power < len(_POWERS):
-        value = sign * (digits / _POWERS[-power] if power < 0 else digits * _POWERS[power])
+        value = digits / _POWERS[-power] if power < 0 else digits * _POWERS[power]
     return valid and at == end, value
 
 
@@ -210,6 +211,7 @@ def _scan(
     text: np.ndarray,
     position: int,
     sizes: np.ndarray,
+    numbered: np.ndarray,
     names: np.ndarray,
     rules: np.ndarray,
     values: np.ndarray,
@@ -249,7 +251,7 @@ def _scan(
             index, at = _digits(text, start, end, start - start)
             if end == start + 1 and text[start] == _STAR:
                 index = ALL
-            elif at == start or at < end:
+            elif at == start or at < end or numbered[kind]:
                 index = names[_slot(text, start, end, names, kind), 0]
             if index == UNKNOWN or index >= sizes[kind]:
                 fault = BAD_INDEX
@@ -261,6 +263,8 @@ def _scan(
 
         missing = last - field
         found, needed = 0, 1 if missing == 0 else width if missing == 1 else width * sizes[STATES]
+        if missing == 0 and start < end and text[start] == _COLON:  # As POMDPFiles.jl writes.
+            start, end = _word(text, end)
         word = _keyword(text, start, end)
         rule[POSITION] = start
         if missing > 2 or word == _COLON:
@@ -280,11 +284,15 @@ def _scan(
             found = needed = 0
 
         while found < needed and fault == DONE:
-            valid, value = _number(text, start, end)
+            rule[POSITION] = start
+            sign, at = _sign(text, start, end)
+            if at == end:  # pomdp-solve allows a space after a sign.
+                at, end = _word(text, end)
+            valid, value = _number(text, at, end)
             if not valid:
                 fault = BAD_NUMBER
                 break
-            rule[POSITION] = start
+            value *= sign
             if missing > 0:
                 if missing == 2:
                     rule[last - 1] = found // width
@@ -295,9 +303,11 @@ def _scan(
             if missing == 0 or value != 0:
                 count = _add(rules, values, count, rule, value)
             if value != value:
-                for at in range(start, end):
-                    hard[spilled + at - start] = text[at]
-                spilled += end - start + 1
+                hard[spilled] = _MINUS
+                spilled += sign < 0
+                for i in range(at, end):
+                    hard[spilled + i - at] = text[i]
+                spilled += end - at + 1
                 hard[spilled - 1] = _SPACE
             found += 1
             start, end = _word(text, end)

@@ -26,7 +26,7 @@ from cardsbot.solvers.pomdp_file.scanner import (
     R,
     T,
 )
-from cardsbot.solvers.pomdp_file.source import Source
+from cardsbot.solvers.source import Source
 
 MAX_TERMS = 300_000_000
 """The most terms in the expectations over observations."""

@@ -1,18 +1,21 @@
 """From a model to a file that keeps to the strict grammar."""
 
 import gzip
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath, writing
-from cardsbot.solvers.model import Model
-from cardsbot.solvers.pomdp_file.preamble import HEADINGS, TABLES
-from cardsbot.solvers.pomdp_file.source import is_gzip
+from cardsbot.solvers.model import MAX_DISCOUNT, Model
+from cardsbot.solvers.pomdp_file.preamble import HEADINGS, NEGATED_COSTS, TABLES
+from cardsbot.solvers.source import is_gzip
 
 _RESERVED = {
     *HEADINGS,
@@ -29,13 +32,26 @@ _BLOCK = 1 << 15
 
 
 def write_pomdp(model: Model, path: FilePath) -> None:
-    """Write a `.pomdp` file, gzipped if its name ends in `.gz`.
+    """Write a model in Cassandra's format, as pomdp-solve and SARSOP read it.
 
-    Names that the format cannot hold are changed to ones that it can.
+    Names that the format cannot hold are changed to ones that it can. Costs are written as negative
+    rewards, and an unavailable action gets a penalty that no optimal policy pays.
+
+    Args:
+        model: The POMDP.
+        path: The file, which is gzipped if its name ends in `.gz`.
 
     Raises:
-        InputError: If the file cannot be written. Any file that was at `path` stays as it was.
+        InputError: If the format cannot hold the model, or the file cannot be written. Any file
+            that was at `path` stays as it was.
     """
+    if ".pomdpx" in [suffix.lower() for suffix in Path(path).suffixes[-2:]]:
+        raise InputError(f"{path}: only the .pomdp format is written; end the name in .pomdp")
+    if len(list(itertools.islice(model.start_beliefs(), 2))) > 1:
+        raise InputError(
+            f"{path}: a .pomdp file cannot say that the agent sees its observed variables before "
+            "its first action; start the model with one value of each"
+        )
     with (
         writing(path) as file,
         gzip.GzipFile("", "wb", 3, file, mtime=0) if is_gzip(path) else nullcontext(file) as out,
@@ -45,8 +61,10 @@ def write_pomdp(model: Model, path: FilePath) -> None:
 
 
 def _pieces(model: Model) -> Iterator[str]:
+    if model.costs:
+        yield f"{NEGATED_COSTS}\n"
     yield f"discount: {_number(model.discount)}\n"
-    yield f"values: {'cost' if model.costs else 'reward'}\n"
+    yield "values: reward\n"
     yield f"states: {_declaration(model.state_names, 's')}\n"
     yield f"actions: {_declaration(model.action_names, 'a')}\n"
     yield f"observations: {_declaration(model.observation_names, 'z')}\n"
@@ -54,9 +72,13 @@ def _pieces(model: Model) -> Iterator[str]:
     yield from _probabilities("T", model.transitions)
     yield from _probabilities("O", model.observations)
     yield "\n"
-    for action, rewards in enumerate(model.rewards):
+    table = model.rewards
+    if model.available is not None:
+        span = np.ptp(table) / (1 - min(model.discount, MAX_DISCOUNT))
+        table = np.where(model.available, table, table.min() - (2 * span or 1))
+    for action, rewards in enumerate(table):
         states = np.flatnonzero(rewards)
-        values = _numbers(-rewards[states] if model.costs else rewards[states])
+        values = _numbers(rewards[states])
         yield "".join(
             f"R: {action} : {state} : * : * {value}\n"
             for state, value in zip(states.tolist(), values, strict=True)
