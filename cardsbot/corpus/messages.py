@@ -76,7 +76,12 @@ class Reading(NamedTuple):
 
 
 def sentence(about: str, meaning: str) -> str:
-    """Return the English for a message. `parse` reads it back as the same message."""
+    """Return the English for a message. `parse` reads it back as the same message.
+
+    Args:
+        about: "card" or "self".
+        meaning: The name of a meaning, such as "top left".
+    """
     return f"{_SUBJECTS[one_of('subject', about, _SUBJECTS)]} {place_phrase(meaning)}"
 
 

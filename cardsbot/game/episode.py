@@ -89,6 +89,10 @@ class Episode:
     def step(self, action_0: object, action_1: object) -> float:
         """Play one turn, and return the reward that the players share.
 
+        Args:
+            action_0: Seat 0's action: a number or, in open talk, a text.
+            action_1: Seat 1's.
+
         Raises:
             InputError: If an action is illegal. Nothing changes then.
         """

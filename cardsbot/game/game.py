@@ -268,6 +268,11 @@ class Game(ABC):
     ) -> Iterable[tuple[str, str]]:
         """What an action did between two rows of observations, besides moving and talking.
 
+        Args:
+            before: The player's row of the state before the turn.
+            after: The same after it.
+            action: Its action.
+
         Returns:
             Pairs of a transcript's action, such as "PLAYER_PICKUP_CARD", and a card's name or "".
         """
@@ -434,7 +439,7 @@ class Game(ABC):
         return 1 + list(DIRECTIONS).index(one_of("direction", where, DIRECTIONS))
 
     def toward(self, place: int, goal: int) -> int:
-        """The first action on a shortest path; `search` at the goal, or if there is no path."""
+        """The first action from `place` on a shortest path to `goal`; 0 there, or if none leads."""
         onward = self.next_place[self._place(place)]
         return int(self.distances[onward, self._place(goal)].argmin())
 
