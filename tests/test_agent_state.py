@@ -121,7 +121,30 @@ def test_a_private_generator_is_refused_only_where_games_are_split(split, tmp_pa
 def test_a_learner_whose_play_changes_late_is_played_in_order(split, capsys):
     options = {**FEW, "games": 100, "jobs": 3}
     assert simulate([(Late, Still)], **options).messages.tolist() == [0] * 69 + [1] * 31
-    assert "every game changes Late.games." in capsys.readouterr().err
+    assert "games may change Late.games." in capsys.readouterr().err
+
+
+class Scheduled(Late):
+    def __init__(self):
+        self.numbers = (number for number in range(1000))
+
+    def reset(self, game, seat, rng):
+        self.action = game.say_card(0) if next(self.numbers) >= 70 else 0
+
+
+class Seldom(Late):
+    """Counts one game in twenty."""
+
+    def reset(self, game, seat, rng):
+        self.games += rng.random() < 0.05
+        self.action = game.say_card(0) if self.games >= 12 else 0
+
+
+@pytest.mark.parametrize("agent", [Scheduled, Seldom])
+def test_so_is_one_whose_state_is_hidden_or_seldom_changes(split, agent):
+    options = {**FEW, "games": 400}
+    games = simulate([(agent, Still)], **options)
+    assert games.messages.any() and games.equals(simulate([(agent, Still)], jobs=3, **options))
 
 
 def test_a_late_learner_resumes_as_if_it_had_not_stopped(tmp_path):

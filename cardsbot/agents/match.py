@@ -11,6 +11,7 @@ from cardsbot.agents.compiled import Bot, is_compiled
 from cardsbot.agents.llm.calls import CallError
 from cardsbot.agents.names import AgentLike, make_agent, name_of
 from cardsbot.agents.protocol import Agent
+from cardsbot.base.display import to_html
 from cardsbot.base.errors import AgentError, InputError
 from cardsbot.game import Action, Episode, Game, Insight, Observation, Record, deals
 from cardsbot.game.insight import check_insight
@@ -39,6 +40,9 @@ class Match:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_askers": [None, None]}
+
+    def _repr_html_(self) -> str:
+        return to_html("match", self)
 
     def seat(self, seat: int, agent: Agent) -> None:
         """Put another agent in a seat, for the next game."""

@@ -221,6 +221,12 @@ class Batch:
                 if with_maxims:
                     row["maxims"] = talk.estimates(exact[0])
                 self._summaries.append(row)
+            if earlier:
+                print(
+                    f"{earlier.matched:,} of the {stored:,} stored games were played again, and "
+                    "matched; --force on a finished run plays all anew",
+                    file=sys.stderr,
+                )
         # Last, so that the games played to measure relevance cannot teach an agent anything.
         with closing(threads):
             for pairing, row in zip(self.pairings() if with_maxims else (), self._summaries):  # noqa: B905
@@ -371,7 +377,7 @@ class _Games:
         if memory.grows:
             how = "one game at a time" if self._pairing.models else "in one process"
             print(
-                f"{self._pairing.name} plays {how}, as every game changes {memory.grows}. "
+                f"{self._pairing.name} plays {how}, as games may change {memory.grows}. "
                 "If that cannot affect its play, give the agent remembers = False",
                 file=sys.stderr,
             )

@@ -59,7 +59,7 @@ svg .on { fill: #fff; font-size: .4px }
 """
 _KEY = (
     "Rings are the starts, lines the paths, and yellow the cards as they were dealt. A dot is "
-    "where a message was said, with its turn. Open a reply to see its prompt."
+    "where a message was said, and numbers are turns. Open a reply to see its prompt."
 )
 
 
@@ -182,17 +182,17 @@ def _maze(record: Record, walls: str) -> Iterator[str]:
     for (seat, x, y), turn in first_said.items():
         if record.states[turn, seat, PLACE] in cards:  # Beside the card, and not over it.
             x, y = x + 0.8 * seat - 0.4, y + 0.8 * seat - 0.4
-        yield f'<circle class="spoke s{seat}" cx="{x:g}" cy="{y:g}" r=".36"/>'
+        yield f'<circle class="spoke s{seat}" cx="{x:g}" cy="{y:g}" r=".43"/>'
         yield f'<text class="on" x="{x:g}" y="{y:g}">{turn}</text>'
     for seat, ((x, y), *_) in enumerate(spots):
-        yield f'<circle class="start s{seat}" cx="{x:g}" cy="{y:g}" r=".55"/>'
+        yield f'<circle class="start s{seat}" cx="{x:g}" cy="{y:g}" r=".6"/>'
     yield "</svg>"
 
 
 def _dialogue(record: Record, calls: Sequence[Call]) -> Iterator[str]:
     lines = [(call["turn"], call["seat"], "", _call(call)) for call in calls]
     for turn, seat, text in record.chat:
-        said = f"<small>{turn}</small> <b>Player {seat}</b> <bdi>{escape(text)}</bdi>"
+        said = f"<small>{turn} ·</small> <b>Player {seat}</b> <bdi>{escape(text)}</bdi>"
         lines.append((turn, seat, " said", said))
     for _, seat, kind, html in sorted(lines, key=lambda line: line[:3]):
         yield f'<li class="s{seat}{kind}">{html}</li>'
@@ -206,5 +206,5 @@ def _call(call: Call) -> str:
     problem = f" <em>Not read: {escape(call['problem'])}.</em>" if call["problem"] else ""
     messages = [*call["messages"], {"role": "reply", "content": call["reply"]}]
     whole = "\n\n".join(f"[{each['role']}]\n{each['content']}" for each in messages)
-    summary = f"{call['turn']:d} Player {call['seat']:d} replied <code>{escape(brief)}</code>"
+    summary = f"{call['turn']:d} · Player {call['seat']:d} replied <code>{escape(brief)}</code>"
     return f"<details><summary>{summary}{problem}</summary><pre>{escape(whole)}</pre></details>"

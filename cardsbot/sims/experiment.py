@@ -103,7 +103,10 @@ class Experiment:
                 agents = self.entrants()
                 pairs = list(itertools.product(agents, agents))
             else:
-                pairs = setups.vary_agents(check_pairs(self.pair, home or Path()), sweep)
+                given, task = self.pair, every[0].game.definition
+                if given is None and not {"listener", "dialog"} <= task.bots.keys():
+                    given = [(task.partner, task.partner)]
+                pairs = setups.vary_agents(check_pairs(given, home or Path()), sweep)
             return Batch(every, pairs, games, talks if self.turns is None else self.turns, home)
 
     def entrants(self) -> list[AgentLike]:

@@ -6,13 +6,15 @@ difference in the actions stops the run. Of `SAMPLE` games, one or more is alter
 1 - 0.9^64 = 0.999 if a change alters one game in ten.
 
 No sample can show a learner whose play changes only after more games than a worker sees. So a
-fresh agent also plays the same games twice. If it holds anything other after the second time than
-after the first, it counts its experience, and its games are played in order.
+fresh agent also plays `SAMPLE` games twice, a few at a time. If it holds anything other after the
+second time than after the first, or anything that cannot be compared, it may be counting its
+experience, and its games are played in order. A cache is the same after both times.
 """
 
 import hashlib
+import os
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -21,7 +23,7 @@ import numpy as np
 from cardsbot.agents.names import name_of
 from cardsbot.base.errors import InputError
 from cardsbot.base.plugins import pack
-from cardsbot.sims.pairing import Numbers, Pairing, Trace, is_built_in, is_forgetful
+from cardsbot.sims.pairing import Numbers, Pairing, Trace, is_forgetful
 from cardsbot.sims.workers import Workers
 
 SAMPLE = 64
@@ -32,6 +34,7 @@ REMEDIES = (
 
 _GOLDEN = (5**0.5 - 1) / 2
 _PROBED = 16
+_LOCKS = type(threading.Lock()), type(threading.RLock())
 _SECONDS_HERE = 2.0
 
 
@@ -101,21 +104,24 @@ def memory_of(pairing: Pairing, workers: Workers) -> Memory:
         return Memory(declared=True)
     if all(map(is_forgetful, pairing.agents)):
         return Memory()
-    [memory] = workers.map(pairing, _probe, iter([range(min(_PROBED, pairing.deals.count))]))
-    return memory
+    # Two games will do if no agent's state is compared, or if the games are paid for.
+    few = pairing.models or all(map(_is_vouched_for, pairing.agents))
+    games = range(min(2 if few else SAMPLE, pairing.deals.count))
+    chunks = (games[first : first + _PROBED] for first in games[::_PROBED])
+    found = list(workers.map(pairing, _play_twice, chunks))
+    differs = next(filter(None, (memory.differs for memory in found)), None)
+    return Memory(False, differs, next(filter(None, (memory.grows for memory in found)), ""))
 
 
-def _probe(pairing: Pairing, numbers: range) -> Memory:
-    """Agents that count their experience get more games, in which to show that they use it."""
-    memory = _play_twice(pairing.fresh(), numbers[:2])
-    if memory.grows and not memory.differs and len(numbers) > 2:
-        return memory._replace(differs=_play_twice(pairing.fresh(), numbers).differs)
-    return memory
+def _is_vouched_for(agent: object) -> bool:
+    return is_forgetful(agent) or getattr(agent, "remembers", None) is False
 
 
 def _play_twice(pairing: Pairing, numbers: range) -> Memory:
-    _, first, _ = pairing.play(numbers, traced=range(len(numbers)))
-    numbers = numbers[: len(first)]  # The batch itself will meet any error, and report it.
+    pairing = pairing.fresh()
+    _, first, error = pairing.play(numbers, traced=range(len(numbers)))
+    if error:  # The batch itself will meet it, and report it.
+        return _play_twice(pairing, numbers[: len(first)]) if first else Memory()
     dict(_state_digests(pairing))  # An object's first pickling leaves a note in its class.
     held = dict(_state_digests(pairing))
     _, second, _ = pairing.play(numbers, traced=range(len(numbers)))
@@ -126,7 +132,7 @@ def _play_twice(pairing: Pairing, numbers: range) -> Memory:
 
 def _state_digests(pairing: Pairing) -> Iterator[tuple[tuple[int, str], bytes]]:
     for seat, agent in enumerate(pairing.agents):
-        if is_built_in(agent) or getattr(agent, "remembers", None) is False:
+        if _is_vouched_for(agent):
             continue
         state: Any = object.__getstate__(agent)
         attributes, slots = state if isinstance(state, tuple) else (state, None)
@@ -135,8 +141,12 @@ def _state_digests(pairing: Pairing) -> Iterator[tuple[tuple[int, str], bytes]]:
             f"{name}.{key}": each for key, each in {**(attributes or {}), **(slots or {})}.items()
         }
         for key, value in {**held, f"the class or module of {name}": type(agent)}.items():
-            with suppress(Exception):  # A lock or a connection cannot be pickled.
+            try:
                 yield (seat, key), hashlib.sha256(pack(value)).digest()
+            except Exception:
+                # A generator or a connection may hold anything, so it never counts as the same.
+                if key in held and not isinstance(value, _LOCKS):
+                    yield (seat, key), os.urandom(32)
 
 
 class SplitCheck:

@@ -107,7 +107,12 @@ class Earlier(AbstractContextManager["Earlier"]):
     Args:
         folder: A folder that is being resumed.
         accept: Whether a pairing that now plays differently may go on, with a note in `run.json`.
+
+    Attributes:
+        matched: How many games have been played again, and went as they were stored.
     """
+
+    matched = 0
 
     def __init__(self, folder: Folder, accept: bool) -> None:
         import pandas as pd
@@ -158,6 +163,7 @@ class Earlier(AbstractContextManager["Earlier"]):
             for row in np.flatnonzero(~np.isclose(old[name], column, 1e-12, 0, equal_nan=True)):
                 game = new["game"][row]
                 return f"game {game} had {name} {old[name][row]} and then {column[row]}"
+        self.matched += len(new["game"])
         return None
 
     def changed(self, where: str, remedies: str) -> None:

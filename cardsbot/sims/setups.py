@@ -103,9 +103,10 @@ def sweep_key(written: str) -> str:
     if at and agent.strip() and option.strip().isidentifier():
         return f"{name_of(agent)}@{option.strip()}"
     if at or key not in SETTINGS:
+        own = key if key.isidentifier() else "radius"
         raise InputError(
             f"cannot sweep {written!r}; choose from {', '.join(SETTINGS)}, "
-            "or an agent's option as in dialog@speech_cost, or the task's as in task@radius"
+            f"or an agent's option as in dialog@speech_cost, or the task's as in task@{own}"
         )
     return key
 
