@@ -264,3 +264,8 @@ def test_the_six_card_task_has_yardsticks_and_relevance(cli):
     assert pair["maxims"]["both"]["gathered"] > 6 / 52
     assert [row["success"] for row in yardsticks] == [1, 1, 1]
     assert "scripted: porter" in cli(*command)[1]
+
+
+def test_a_task_that_our_bots_cannot_play_has_its_own_partner_as_the_usual_pair():
+    guide = f"{Path(__file__).parents[1]}/envs/guide.py:Guide"
+    assert simulate(task=guide, games=2).pair.tolist() == ["Player,Player"] * 2

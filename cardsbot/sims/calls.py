@@ -94,8 +94,8 @@ def calling(log: CallLog, expected: str, spare: bool = False) -> Iterator[None]:
 def estimate(guess: int, most: int, games: int) -> str:
     """Return the sentence that comes before any call is made."""
     return (
-        f"Expect about {guess:,} calls in {games:,} games from a model that plays well, and up to "
-        f"{most:,} from one that does not."
+        f"Expect about {guess:,} calls in {games:,} {'game' if games == 1 else 'games'} from a "
+        f"model that plays well, and up to {most:,} from one that does not."
     )
 
 

@@ -15,7 +15,7 @@ from time import perf_counter
 from typing import Any, BinaryIO
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import check_is_file, check_writable, locked, read_text, replacing
+from cardsbot.base.files import check_writable, locked, read_text, replacing
 
 FORMAT = 3
 RUN, SETUPS = "run.json", "setups.json"
@@ -86,7 +86,8 @@ class Folder:
             setups: The content of `setups.json`.
         """
         for name in (RUN, SETUPS, *headers):
-            check_is_file(self.path / name)
+            if (path := self.path / name).exists() and not path.is_file():
+                raise InputError(f"{path}: cannot be written: it is a folder, or no ordinary file")
         self._check_texts_are_ours(headers)
         for name in {CALLS, DIALOGUES} - self._listed() if run.get("models") else ():
             if os.path.lexists(self.path / name):

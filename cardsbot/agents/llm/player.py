@@ -19,7 +19,7 @@ Messages = list[dict[str, str]]
 """A prompt in the chat format: each message has a `role` and its `content`."""
 
 CUT_OFF, REFUSED = "length", "refusal"
-_NOTE_BYTES, _ECHO_BYTES = 200, 300
+_NOTE_BYTES, _ECHO_BYTES = 160, 200
 
 
 class Reply(NamedTuple):

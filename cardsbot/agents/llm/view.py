@@ -14,7 +14,7 @@ import numpy as np
 from cardsbot.game import Action, Game, Observation, Percept
 from cardsbot.game.board import DIRECTIONS
 
-CHAT_LINES, CHAT_BYTES, TEXT_BYTES = 16, 1000, 400
+CHAT_LINES, CHAT_BYTES, TEXT_BYTES = 16, 900, 400
 """The most messages that are shown, their size together, and the size of one, in UTF-8."""
 FOUND, CHANGED = "you found something", "your situation changed"
 _FINDINGS_IN_FULL = 12
