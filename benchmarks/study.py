@@ -4,8 +4,9 @@
 
 The server has one core and the scripted players the other; this needs Linux. Half of the players
 are paired with each other and half with the task's bot. Each acts five times a second, on a
-schedule that does not wait for answers, and one action in 25 is a text. An action's time runs from
-when it was due until its answer arrives, by when it has been synced to the disk.
+fixed schedule, and one action in 25 is a text. As on the page, a player with two actions unanswered
+skips the next. An action's time runs from when it was due until its answer arrives, by when it has
+been synced to the disk. Timing begins two seconds after the last game has started.
 """
 
 import argparse
@@ -31,7 +32,7 @@ from cardsbot.game.board import DIRECTIONS
 from cardsbot.study.admin import STATIC
 from cardsbot.study.scripted import Client
 
-RATE, TEXT_EVERY, SETTLING, PATIENCE = 5, 25, 2, 10
+RATE, TEXT_EVERY, MOST_UNANSWERED, PATIENCE = 5, 25, 2, 10
 TEXTS = ("I'm in the {}", "nothing in the {} so far", "can you take the {}?", "is it in the {}?")
 PLACES = ("top left", "top right", "middle", "bottom left", "bottom right", "left hallway")
 STUDY = """
@@ -49,7 +50,11 @@ class Player:
         self.client, self.count = client, random.randrange(100, 100 + TEXT_EVERY)
         self.due: dict[int, float] = {}
         self.answers: list[tuple[float, float]] = []
-        self.refused = 0
+        self.refused = self.skipped = 0
+
+    async def start(self) -> None:
+        await self.client.send("start")
+        await self.client.reach("playing")
 
     async def listen(self) -> None:
         with suppress(ConnectionClosed):
@@ -60,6 +65,9 @@ class Player:
                     self.refused += "refused" in message
 
     async def act(self, due: float) -> None:
+        if len(self.due) >= MOST_UNANSWERED:
+            self.skipped += 1
+            return
         self.count += 1
         self.due[self.count] = due
         if self.count % TEXT_EVERY:
@@ -77,38 +85,35 @@ class Player:
 
 
 async def crowd(url: str, count: int, seconds: float, server: int) -> dict[str, float]:
-    players = []
-    for number in range(count):
-        client = await Client(url, f"scripted={number}").open()
-        await client.send("start")
-        players.append(Player(client))
-    for player in players:
-        await player.client.reach("playing")
+    players = [Player(await Client(url, f"scripted={n}").open()) for n in range(count)]
+    began = time.monotonic()
+    await asyncio.gather(*(player.start() for player in players))
+    starting = time.monotonic() - began
     listeners = [asyncio.create_task(player.listen()) for player in players]
+    await asyncio.sleep(2)
     gc.disable()  # The clients' own pauses are not the server's.
     began, busy = time.monotonic(), cpu_seconds(server)
-    for tick in range(int((SETTLING + seconds) * RATE * count)):
+    for tick in range(int(seconds * RATE * count)):
         due = began + tick / (RATE * count)
-        await asyncio.sleep(max(due - time.monotonic(), 0))
+        if (early := due - time.monotonic()) > 0 or tick % 50 == 0:
+            await asyncio.sleep(max(early, 0))
         await players[tick % count].act(due)
-        if time.monotonic() > began + SETTLING + seconds + PATIENCE:
-            break
     load = (cpu_seconds(server) - busy) / (time.monotonic() - began)
     deadline = time.monotonic() + PATIENCE
     while any(player.due for player in players) and time.monotonic() < deadline:
         await asyncio.sleep(0.1)
     answers = np.array([each for player in players for each in player.answers])
-    times = answers[answers[:, 0] >= began + SETTLING, 1]
-    unanswered = max(round(seconds * RATE * count) - len(times), 0)
-    times = np.concatenate([times, np.full(unanswered, np.inf)])
+    times = [*answers[:, 1], *(np.inf for player in players for _ in player.due)]
     for listener, player in zip(listeners, players, strict=True):
         listener.cancel()
         player.client.socket.transport.abort()
     median, slow = 1000 * np.quantile(times, [0.5, 0.99], method="higher")
     return {
+        "seconds to start them all at once": starting,
         "median ms": median,
         "99th percentile ms": slow,
         "answers a second": len(answers) / (answers.sum(axis=1).max() - began),
+        "% skipped": 100 * sum(player.skipped for player in players) / (seconds * RATE * count),
         "% refused": 100 * sum(player.refused for player in players) / len(answers),
         "% of the server's core": 100 * load,
     }
@@ -146,7 +151,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     weight = sum(file.stat().st_size for file in STATIC.iterdir())
     targets.at_most("every file of the pages, uncompressed, KB", weight / 1000, 200)
-    limits = {"99th percentile ms": 50, "MB": 600}
+    limits = {"99th percentile ms": 50, "% skipped": 0, "MB": 600}
     for count in options.players:
         for name, figure in measure(options.task, count, options.seconds, cores).items():
             label = f"{count:,} players of {options.task}: {name}"

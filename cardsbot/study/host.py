@@ -4,6 +4,7 @@ All of this runs on the event loop, and never waits. A message for a page is hel
 events before it are on the disk.
 """
 
+import asyncio
 import functools
 import hashlib
 import json
@@ -29,6 +30,7 @@ from cardsbot.study.store import Store
 from cardsbot.study.views import Json
 
 MAX_PARTICIPANTS, MAX_GAMES_AT_ONCE = 200_000, 4000
+_BOTS_AT_ONCE = 4
 _IN_A_GAME = ("practice", "playing")
 _PLAYING = ("arrow", "toward", "choose", "say", "typing", "here")
 _SECRET = r"[0-9a-f]{32,64}"
@@ -75,6 +77,7 @@ class Host:
         self._waiting: dict[Participant, float] = {}
         """Those in the waiting room, in order of arrival, and when each one's wait will end."""
         self._setups: dict[Game, tuple[str, Game]] = {}
+        self._gate = asyncio.Semaphore(_BOTS_AT_ONCE)
         self._set_up()
         settings, everybody = self.roster.settings, self.roster.participants.values()
         self.codes: dict[str, str] = settings["codes"] | dict(study.codes)
@@ -431,7 +434,7 @@ class Host:
         if restore:
             room.restore()
         if 0 in entry.players and not room.live.ending:
-            room.seat_agent(self._agent(entry.condition, entry.round))
+            room.seat_agent(self._agent(entry.condition, entry.round), self._gate)
 
     def _people(self, room: Room) -> list[Participant]:
         """Those who are still in a room, by seat."""

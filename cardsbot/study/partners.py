@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any, TypeVar
 
 from cardsbot.agents import Agent, Match
@@ -31,12 +31,23 @@ _LONGEST_TYPING = 20
 _WAITING_STEPS = 2.5
 """An agent that is standing still is asked once in so many steps, or when it is spoken to."""
 _WARM_UP_TURNS = 200
+_GATE_SECONDS = 0.2
+"""A call that takes longer lets the next one through the gate, so a stalled bot stops no other."""
 
 
 class AgentThread:
-    """Runs blocking calls, one at a time, without holding up the server or its exit."""
+    """Runs blocking calls, one at a time, without holding up the server or its exit.
+
+    Args:
+        seconds: The longest that a call may take.
+
+    Attributes:
+        gate: For calls that compute, and do not wait: a semaphore that they share. Python runs one
+            thread at a time, so many that were busy at once would starve the event loop.
+    """
 
     def __init__(self, seconds: float) -> None:
+        self.gate: asyncio.Semaphore | None = None
         self._seconds = seconds
         self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -71,13 +82,18 @@ class AgentThread:
 
         if self._thread.ident is None:
             self._thread.start()
-        self._busy = True
-        self._jobs.put(job)
         try:
+            async with self.gate or nullcontext():
+                self._busy = True
+                self._jobs.put(job)
+                if self.gate:
+                    await asyncio.wait([future], timeout=_GATE_SECONDS)
             async with asyncio.timeout(self._seconds):
                 return await future
         except TimeoutError:
             raise AgentError(f"the agent took over {self._seconds:g} seconds") from None
+        finally:
+            future.cancel()
 
     def close(self, interrupt: bool = False) -> None:
         """Let the thread end. With `interrupt`, break into any Python loop that it is stuck in."""
@@ -114,6 +130,7 @@ class Partner:
         timing: Its pace.
         record: Stores and applies an event, given its fields; see `LiveGame.apply`.
         show_typing: Tells the person that their partner is typing.
+        gate: What the server's bots share; see `AgentThread`.
     """
 
     def __init__(
@@ -123,9 +140,10 @@ class Partner:
         timing: Timing,
         record: Callable[..., Any],
         show_typing: Callable[[], None],
+        gate: asyncio.Semaphore,
     ) -> None:
         self._live, self._seat, self._timing = live, seat, timing
-        self._record, self._show_typing = record, show_typing
+        self._record, self._show_typing, self._gate = record, show_typing, gate
         self._typing_until = 0.0
 
     def hear_typing(self) -> None:
@@ -158,6 +176,7 @@ class Partner:
     ) -> None:
         live, seat, timing = self._live, self._seat, self._timing
         agent: Agent = await thread.call(seat_agent, game, partner)
+        thread.gate = self._gate if isinstance(agent, Bot) else None
         await thread.call(begin, agent, game, seat, key)
         turns = itertools.count()
 

@@ -93,11 +93,11 @@ class Room:
         if not self.live.ending:
             self._record(type="restart")
 
-    def seat_agent(self, agent: AgentLike) -> None:
-        """Set an agent playing in the seat that has no person."""
+    def seat_agent(self, agent: AgentLike, gate: asyncio.Semaphore) -> None:
+        """Set an agent playing in the seat that has no person. `gate` is as for `Partner`."""
         seat = self.entry.players.index(0)
         typing = functools.partial(self._show_typing, seat)
-        self._partner = Partner(self.live, seat, self.timing, self._agent_event, typing)
+        self._partner = Partner(self.live, seat, self.timing, self._agent_event, typing, gate)
         history, self._history = self._history, []
         self._task = asyncio.create_task(self._run(self._partner, seat, agent, history))
 

@@ -285,6 +285,7 @@ def _tune_process() -> None:
     sys.setswitchinterval(0.001)  # An agent's thread then holds up the event loop for less.
     gc.collect()
     gc.freeze()  # Or each full collection would go through all of Numba's objects.
+    gc.set_threshold(20_000)
     if sys.platform != "win32":
         import resource
 
