@@ -87,11 +87,14 @@ class ConversationAgent:
         return self._action
 
     def insight(self) -> Insight:
-        """Return its beliefs, and the values of the messages that it last weighed."""
+        """Return its beliefs, and what each message that it last weighed is worth as a text."""
         if (state := self._state) is None:
             return Insight()
         game, states = state.tables.game, state.partner.states().sum(axis=0)
-        values = {game.say(act, place): value for (act, place, _), value in state.values.items()}
+        turn = state.params.turn_cost if state.card < 0 else 0
+        values = {
+            game.say(act, place): value - turn for (act, place, _), value in state.values.items()
+        }
         if state.card >= 0:
             note = "waiting at the card"
         elif state.alone:
@@ -102,11 +105,11 @@ class ConversationAgent:
             note = "searching, with no plan"
         else:
             keeps = states[KEEPS] / states[:FOUND].sum()
-            note = f"my share: {state.share_name}; partner heeds it ({keeps:.0%})"
+            note = f"takes {state.share_name}; heeded {keeps:.0%}"
         return Insight(
             state.partner.card(),
             state.listener.belief(),
-            {0: 0.0} | values,
+            values,
             "moves saved, less the cost",
             note,
             partner_place=state.partner.place(),
