@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cardsbot.base.display import to_html
 from cardsbot.base.errors import InputError, real_number
 from cardsbot.base.jit import Bound, as_int, helper, kernel
 from cardsbot.game import Game, Insight, Observation
@@ -174,6 +175,9 @@ class LiteralFilter:
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_update": None}
+
+    def _repr_html_(self) -> str:
+        return to_html("filter", self)
 
     @property
     def belief(self) -> np.ndarray:

@@ -167,7 +167,7 @@ class Bot(ABC):
 
 
 def is_overridden(agent: object, method: str) -> bool:
-    """Whether a subclass, or an attribute of this instance, has replaced a built-in bot's method."""
+    """Whether a subclass, or an attribute of this instance, has replaced a bot's method."""
     owner = next((kind for kind in type(agent).__mro__ if method in vars(kind)), Bot)
     return method in vars(agent) or owner.__module__ not in (__name__, "cardsbot.agents.bots")
 

@@ -31,6 +31,8 @@ class Params:
         opening_tries: Annealing steps for each place of such a route, for each unit of effort.
         temperature: The initial temperature of that annealing, in moves.
         replan_tries: Annealing steps for each place of a route that is planned during a game.
+        careful_replans: After a partner has said that the card is at more of the game's meanings
+            than this, which cannot all be true, routes get a tenth of those steps.
         replan_below: A route is planned again when this share of its probability is left.
         patience: A bot ignores news until it searches somewhere new, once it has failed to do so
             for this many turns more than it takes to cross the board.
@@ -47,6 +49,7 @@ class Params:
     opening_tries: int = _option(300, least=1, most=10_000)
     temperature: float = _option(2.0, least=0, most=1000)
     replan_tries: int = _option(60, least=0, most=10_000)
+    careful_replans: int = _option(4, least=0, most=1_000_000)
     replan_below: float = _option(0.02, least=0, most=1)
     patience: int = _option(4, least=0, most=1_000_000)
 
@@ -143,5 +146,5 @@ class PragmaticParams(Params):
     loyalty: float = _option(2.0, least=0, most=1000)
 
 
-ROUTE_OPTIONS = frozenset(field.name for field in dataclasses.fields(Params))
+ROUTE_OPTIONS = frozenset(field.name for field in dataclasses.fields(Params)) - {"careful_replans"}
 """The options that matter to every bot that plans its route online."""

@@ -31,15 +31,17 @@ from cardsbot.base.jit import as_int, helper, implements, kernel
 from cardsbot.base.streams import draw
 from cardsbot.game import Insight
 from cardsbot.game.rules import HEARD, PLACE
-from cardsbot.solvers.layout import NEGLIGIBLE
-from cardsbot.solvers.table import COUNT
-from cardsbot.solvers.table import ENTRY as FIRST_GAP
-from cardsbot.solvers.table import SLOT as FIRST_SLOT
-from cardsbot.solvers.table import Scan as Scratch
-from cardsbot.solvers.table import Table as AlphaTable
-from cardsbot.solvers.table import best as best_slot
-from cardsbot.solvers.table import make_scan as make_scratch
-from cardsbot.solvers.table import regret as mean_gap
+from cardsbot.solvers.alpha_vectors import (
+    COUNT,
+    FIRST_GAP,
+    FIRST_SLOT,
+    NEGLIGIBLE,
+    AlphaTable,
+    Scratch,
+    best_slot,
+    make_scratch,
+    mean_gap,
+)
 from cardsbot.tasks.ace.rules import CARD_HERE
 
 if TYPE_CHECKING:
@@ -325,6 +327,13 @@ def _best_action(state: PolicyState, slot: int, place: int, card_here: int) -> i
             gap += elsewhere * (solved.value_range[1] - solved.value_range[0])
             if gap < least:
                 action, least = solved.actions[winner], gap
+            if kind == ALONE and h > 1 and solved.sets[vectors + places, COUNT]:
+                # Gaps are never negative, so these few states bound those of the SEARCHING vectors.
+                for card in range(count):
+                    support[card] = support[card] * h + h - 1
+                rival = best_slot(table, vectors + places, support, weights, 0.0, state.scratch)
+                if mean_gap(table, vectors + places, rival, support, weights) > 1.001 * least:
+                    break
     return action
 
 

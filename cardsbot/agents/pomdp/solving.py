@@ -28,7 +28,7 @@ from cardsbot.base.progress import progress_bar
 from cardsbot.game import Game
 from cardsbot.game.regions import USUAL_REGIONS
 from cardsbot.solvers import Guide, Model, Policy, solve
-from cardsbot.solvers.table import make_table
+from cardsbot.solvers.alpha_vectors import make_table
 
 
 def pose_listener(game: Game, params: ListenerParams) -> tuple[Problem, Model]:

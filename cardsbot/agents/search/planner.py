@@ -66,7 +66,7 @@ _MEMORY = np.dtype(
         ("idle", np.int64),  # The turns since it last searched a new place.
         ("news", np.int64),  # Whether its belief has changed since its route was planned.
         ("n_said", np.int64),  # Its turns at the card.
-        ("n_heard", np.int64),  # The messages in the partner's sequence; -1 once that has ended.
+        ("n_heard", np.int64),  # The partner's messages so far; -1 once kin's has ended.
         ("informed", np.int64),  # Whether it has heard anything about the card.
         ("greeting", np.int64),  # The meaning with which it said where it starts, or -1.
         (
@@ -112,7 +112,7 @@ class Settings(NamedTuple):
         search_turns: As in `DistanceTables`.
         patience: The turns without a new place after which news has to wait.
         greets: Whether roles are agreed by greetings.
-        noise, replan_tries, replan_below, trust: See `params`.
+        noise, replan_tries, careful_replans, replan_below, trust: See `params`.
     """
 
     likelihood: np.ndarray
@@ -122,6 +122,7 @@ class Settings(NamedTuple):
     patience: int
     noise: float
     replan_tries: int
+    careful_replans: int
     replan_below: float
     greets: bool
     trust: float = 0.0
@@ -230,7 +231,7 @@ def _padded(roles: list[list[list[int]]]) -> np.ndarray:
 class ListenerPlanner(Implementation):
     """ListenerBot on squares."""
 
-    uses = ROUTE_OPTIONS
+    uses = ROUTE_OPTIONS | {"careful_replans"}
 
     def plans(self) -> Plans:
         """Return what the bot works out before the game."""
@@ -261,6 +262,7 @@ class ListenerPlanner(Implementation):
             patience=diameter + params.patience,
             noise=params.noise,
             replan_tries=params.replan_tries,
+            careful_replans=params.careful_replans,
             replan_below=params.replan_below,
             greets=bool((plans.greeting >= 0).any()),
         )
@@ -344,8 +346,10 @@ def _step_values(
 class DialogPlanner(AnswersQuestions, ListenerPlanner):
     """DialogBot on squares."""
 
-    uses = frozenset(
-        {*ROUTE_OPTIONS, "discount", "speech_cost", "trust", "speech_price", "partner_likelihood"}
+    uses = (
+        ListenerPlanner.uses
+        | {"discount", "speech_cost", "trust"}
+        | {"speech_price", "partner_likelihood"}
     )
 
     def plans(self) -> Plans:
@@ -433,7 +437,7 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
             return last_move + first_self + me.greeting
 
     # Update the belief.
-    belief, weights, route = state.beliefs[slot], state.weights[slot], state.routes[slot]
+    weights, route = state.weights[slot], state.routes[slot]
     if not me.length:
         _take_opening(state, slot, place)
         if me.cleared >= 0:
@@ -497,6 +501,7 @@ def _hear(state: PlannerState, slot: int, heard: int) -> None:
         return
     other = 1 - me.role if me.role < _LONE < len(plans.shares) else me.role
     position, named = min(me.n_heard, plans.messages.shape[2] - 1), row - len(settings.likelihood)
+    goes_on = False
     for place in range(len(plans.near)):
         stranger = 1.0
         if is_news and named < 0:
@@ -506,12 +511,13 @@ def _hear(state: PlannerState, slot: int, heard: int) -> None:
         elif heard and not is_news:
             stranger = 1 / settings.n_meanings
         expected = me.n_heard >= 0 and plans.messages[other, place, position] == heard
+        goes_on |= expected and heard != 0
         state.evidence[2 * place + _STRANGER] = stranger
         state.evidence[2 * place + _KIN] = (1 - noise) * expected + noise * stranger
     bayes_update(state.beliefs[slot], state.evidence, as_int(2))
     if is_news:
         state.known[slot, row] = True
-    me.n_heard = me.n_heard + 1 if me.n_heard >= 0 and heard else -1
+    me.n_heard = me.n_heard + 1 if goes_on else -1
     me.news = me.informed = 1
 
 
@@ -530,4 +536,6 @@ def _replan(state: PlannerState, slot: int, tables: DistanceTables, place: int) 
     route[0], me.unsearched = place, 1.0
     me.length, me.next, me.news = length, 1, 0
     tries = min(state.settings.replan_tries, 1 + 200 * state.settings.replan_tries // length)
+    if state.known[slot, : state.settings.n_meanings].sum() > state.settings.careful_replans:
+        tries //= 10
     improve(tables, route[:length], weights, tries, 0.0, as_int(0), state.work)
