@@ -182,7 +182,7 @@ def test_every_game_is_won_on_a_board_in_parts():
         ("random@noise=1", "random has no options"),
         ("nowhere.py:Agent", "nowhere.py: cannot be read"),
         ("no.such:Agent", "no module 'no.such'"),
-        ("json:Agent", "json has no class or function 'Agent'"),
+        ("json:Agent", "json has no 'Agent'"),
         ("json:JSONDecoder", "is not an agent"),
     ],
 )

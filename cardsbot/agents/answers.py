@@ -2,7 +2,9 @@
 
 Neither of DialogBot's models has questions in it, so answering is a scripted rule and not a result
 of planning. The bot plans as ever. When it is asked something, it puts its next action off for a
-turn and says what it knows. It takes no part in plans to divide the search, so it declines them.
+turn and says what it knows. It takes no part in plans to divide the search, so it declines a
+share and ignores an offer. The planner is not told of the answers, so its imagined partner lags by
+a turn for each, and it may say again what an answer has said.
 """
 
 from collections import deque

@@ -235,6 +235,13 @@ class ListenerBot(_PaperBot):
 class DialogBot(_PaperBot):
     """Plans its moves and its speech, for a partner that it takes to be a ListenerBot.
 
+    On regions (`pomdp.policy.DialogPolicy`) it solves a POMDP. When it speaks, and that it speaks
+    truly, come out of that solution.
+
+    On squares (`search.planner.DialogPlanner`) it plans online. By rule it speaks only at the card,
+    and only truly. It speaks for a literal listener, but in listening and in its first route it
+    allows that its partner is another DialogBot.
+
     A subclass may override `speech_price` and `partner_likelihood`, and on regions also
     `partner_model` and `model`. The bot's tables are cached under the values that they return.
 

@@ -19,7 +19,9 @@ def _option(default: float, *, shown: bool = False, **limits: float) -> Any:
 
 @dataclass(frozen=True, repr=False)
 class Params:
-    """The parameters that every planning bot has. All but the first three are for routes.
+    """The parameters that every planning bot has.
+
+    `noise`, `effort` and `seed` always count. The rest count where the bot plans its route online.
 
     Attributes:
         noise: The share of a message's likelihood that is the same in every place.
@@ -86,18 +88,19 @@ class ListenerParams(Params):
 
 @dataclass(frozen=True, repr=False)
 class DialogParams(Params):
-    """DialogBot's parameters. `trust` is for squares, and those after it for regions.
+    """DialogBot's parameters.
 
     Attributes:
         discount: What a win one turn later is worth. A move thus costs 1 - discount wins.
         speech_cost: What a message costs, where the win is worth 1.
-        trust: The prior probability that a partner who speaks is another DialogBot.
-        drift: How far a message can draw the imagined partner from the place that it believes in.
-        found_odds: How much likelier a partner is to speak of the card once it has found it.
-        message_rate: The chance of a message on a turn, in the beliefs that the solver samples for
-            a lone search.
-        least_search_effort: The lone search is solved with at least this effort, so that a bot
-            whose solving was stopped early is never stuck.
+        trust: On squares, the prior probability that a partner who speaks is another DialogBot.
+        drift: On regions, the weight of the uniform part of the imagined partner's prior when it
+            hears a message. At 0 no message changes the place that it believes in.
+        found_odds: On regions, how much likelier a partner is to speak once it has found the card.
+        message_rate: On regions, the chance of a message on a turn, in the beliefs that the solver
+            samples for a lone search.
+        least_search_effort: On regions, the lone search is solved with at least this effort, so
+            that a bot whose solving was stopped early is never stuck.
     """
 
     name: ClassVar[str] = "DialogBot"

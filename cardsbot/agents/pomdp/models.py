@@ -10,14 +10,14 @@ decision theory" (NAACL 2013). With P places, a state is (x, c, h):
 One more state comes before the deal, and one after the win. The actions are the game's: search,
 travel to a place, and say "the card is at m". The bot's own move is deterministic, and h moves by
 a `PartnerModel`, which depends on c and on what the bot says. The reward is 1 on the turn when
-both are at the card, less the cost of a turn and of a message.
+both are at the card, less the cost of a turn (for ListenerBot) or of a message (for DialogBot).
 
 ListenerBot's partner has the one state "at the card", so it wins by finding the card. DialogBot's
 is `listening_partner`. Nothing rewards speech or truth: DialogBot speaks only because a message
 changes where its partner goes.
 
 Messages heard are not observations of the model, since the bot cannot count on getting any. They
-are evidence in the belief update (`Problem.hearing`), and in the beliefs that the solver samples.
+are evidence in the belief update (`Problem.likelihood`), and in beliefs that the solver samples.
 """
 
 from dataclasses import dataclass
@@ -41,36 +41,38 @@ class PartnerModel:
 
     Attributes:
         start: `[card, h]` is the probability that it starts in h.
-        turns: Transition matrices over the hidden part, which leave the card where it is: for a
+        transitions: Matrices over the hidden part, which leave the card where it is: for a
             turn on which the bot is silent, and then for one on which it says each meaning.
-        talk: `[h]` is the relative chance, above 0, that it says where the card is on a turn.
+        speech_rate: `[h]` is the probability, above 0, that it says where the card is on a turn.
     """
 
     start: np.ndarray
-    turns: list[sparse.csr_array]
-    talk: np.ndarray
+    transitions: list[sparse.csr_array]
+    speech_rate: np.ndarray
 
     def checked(self, game: Game) -> "PartnerModel":
         """Return a copy in standard form, or raise `InputError` if it does not fit a game."""
-        start, talk = np.array(self.start, float), np.array(self.talk, float)
-        turns = [sparse.csr_array(turn, dtype=float) for turn in self.turns]
+        start, talk = np.array(self.start, float), np.array(self.speech_rate, float)
+        turns = [sparse.csr_array(turn, dtype=float) for turn in self.transitions]
         h, count = talk.size, 1 + len(game.messages)
         hidden = game.n_places * h
         if talk.shape != (h,) or h < 2 or not ((talk > 0) & (talk <= 1)).all():
-            raise InputError("a partner model's talk must be 2 or more chances, each above 0")
+            raise InputError(
+                "a partner model's speech_rate must be 2 or more chances, each above 0"
+            )
         if start.shape != (game.n_places, h) or not _is_stochastic(start) or start[:, -1].any():
             raise InputError(
                 f"a partner model's start must have shape {(game.n_places, h)} and rows that sum "
                 "to 1, with 0 for the last state, which is being at the card"
             )
         if [turn.shape for turn in turns] != [(hidden, hidden)] * count:
-            raise InputError(f"a partner model needs {count} turns, each {hidden} by {hidden}")
+            raise InputError(f"a partner model needs {count} matrices, each {hidden} by {hidden}")
         for number, turn in enumerate(turns):
             before, after = turn.nonzero()
             leaves = (before % h == h - 1) & (after != before)
             if not _is_stochastic(turn) or (before // h != after // h).any() or leaves.any():
                 raise InputError(
-                    f"turn {number} of the partner model must have rows that sum to 1, never "
+                    f"matrix {number} of the partner model must have rows that sum to 1, never "
                     "move the card, and keep a partner that is at the card there"
                 )
         return PartnerModel(start, turns, talk)
@@ -87,13 +89,14 @@ def no_partner(game: Game, message_rate: float) -> PartnerModel:
 
 
 def listening_partner(game: Game, params: DialogParams, likelihoods: np.ndarray) -> PartnerModel:
-    """Return DialogBot's partner: a ListenerBot acting by QMDP, in state `place * P + b`.
+    """Return DialogBot's partner: a simplified ListenerBot, in the state `place * P + b`.
 
-    It walks a shortest path to the place b that it believes in, and searches there. After a miss
-    it believes in another place, and after a find it stays. Hearing m, once it has moved, takes b
-    to b' with a probability proportional to
+    Its belief is reduced to one place b, where the paper's QMDP policy is to walk a shortest path
+    to b and search there. After a miss it draws another b uniformly, forgetting earlier misses, and
+    after a find it stays. With N places in its connected part, hearing m after its move takes b to
+    b' with a probability proportional to
 
-        Pr(m | b') ((1 - drift) [b' = b] + drift / P).
+        Pr(m | b') ((1 - drift) [b' = b] + drift / N).
 
     Args:
         game: A game of regions.
@@ -121,8 +124,8 @@ def listening_partner(game: Game, params: DialogParams, likelihoods: np.ndarray)
     turns = [silent]
     for likelihood in likelihoods:
         swayed = _rows(likelihood * ((1 - drift) * own + drift * _rows(near)))
-        hearing = sparse.block_diag([sparse.csr_array(swayed)] * n + [[[1.0]]])
-        turns.append(sparse.csr_array(silent @ sparse.block_diag([hearing] * n)))
+        heard = sparse.block_diag([sparse.csr_array(swayed)] * n + [[[1.0]]])
+        turns.append(sparse.csr_array(silent @ sparse.block_diag([heard] * n)))
 
     start = _rows((near[:, :, None] & near[:, None, :]).reshape(n, n * n))
     talk = np.append(np.full(n * n, 1 / params.found_odds), 1.0)
@@ -153,7 +156,7 @@ class Problem:
     Attributes:
         states: `[seen, hidden]` is the model's state, or -1 for none. What is seen is the bot's
             place, plus P if it has found the card there.
-        hearing: `[m, hidden]` is the chance of hearing "the card is at m" on a turn.
+        likelihood: `[m, hidden]` is the chance of hearing "the card is at m" on a turn.
     """
 
     def __init__(self, game: Game, partner: PartnerModel, noise: float) -> None:
@@ -162,13 +165,13 @@ class Problem:
         self._card = np.repeat(np.arange(n), h)
         at_card = self._card == np.arange(n)[:, None]
         partner_there = np.arange(n * h) % h == h - 1
-        reached = _reachable((partner.start.ravel() > 0) | partner_there, partner.turns)
+        reached = _reachable((partner.start.ravel() > 0) | partner_there, partner.transitions)
         possible = (game.parts[:, None] == game.parts[self._card]) & reached
         playing = np.vstack([possible, possible & at_card & ~partner_there])
         self.states = np.where(playing, WON + playing.cumsum().reshape(playing.shape), -1)
         self.states[n:][at_card & partner_there] = WON
         self._seen, self._hidden = np.nonzero(playing)
-        self.hearing = np.kron(game.likelihood(noise), partner.talk)
+        self.likelihood = np.kron(game.likelihood(noise), partner.speech_rate)
 
     @property
     def searching(self) -> np.ndarray:
@@ -182,8 +185,8 @@ class Problem:
         return self.states[n:].reshape(n, n, -1)[np.arange(n), np.arange(n)]
 
     def evidence(self) -> np.ndarray:
-        """`hearing`, by the model's states."""
-        return np.pad(self.hearing[:, self._hidden], ((0, 0), (2, 0)))
+        """`likelihood`, by the model's states."""
+        return np.pad(self.likelihood[:, self._hidden], ((0, 0), (2, 0)))
 
     def seen_as(self, alone: "Problem") -> np.ndarray:
         """Each state as a lone searcher's, or -1 where the bot is not searching."""
@@ -202,7 +205,7 @@ class Problem:
             speech_costs: `[m]` is what it costs to say "the card is at m", in the same unit.
         """
         game, n = self.game, self.game.n_places
-        actions = range(game.n_moves + len(self.partner.turns))
+        actions = range(game.n_moves + len(self.partner.transitions))
         count = len(self._hidden) + 2
         shown = np.concatenate([[2 * n, 2 * n], self._seen])
         observations = sparse.csr_array((np.ones(count), (np.arange(count), shown)))
@@ -231,7 +234,7 @@ class Problem:
         found = keeps[:, None] & (there[:, None] == self._card)
         lands = np.where(found, self.states[n + there], self.states[there])
 
-        turn = self.partner.turns[max(action - game.n_moves, 0)][self._hidden]
+        turn = self.partner.transitions[max(action - game.n_moves, 0)][self._hidden]
         after = lands[np.repeat(self._seen, np.diff(turn.indptr)), turn.indices]
         count = len(self._hidden) + 2
         playing = compact(sparse.csr_array((turn.data, after, turn.indptr), (count - 2, count)))

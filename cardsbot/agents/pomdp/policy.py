@@ -6,9 +6,14 @@ the bot's action a and its observation o, with T the partner's transitions,
     b'(s') is proportional to  Pr(o | s') sum_s b(s) T[a](s, s'),
 
 where Pr(o | s') is 0 for a card that a search has ruled out, and has the factor
-Pr(m | c) talk(h) if the bot hears "the card is at m". The bot then takes the action of the alpha
-vector with the largest product with b', among those for its observed state. Vectors are stored as
-*gaps* below a ceiling, so the best is the one with the least mean gap.
+Pr(m | c) speech_rate(h) if the bot hears "the card is at m". Silence is no evidence. Two rules keep
+a misled bot going: an impossible observation resets b to the prior, and after P turns without
+searching a new place, messages are ignored until it has.
+
+The bot takes the action of the alpha vector with the largest product with b', among those for its
+observed state. While it searches there are two sets of them: those of the whole model, and those of
+the lone search (see `solving`), which have the least possible value wherever the partner is not at
+the card. Vectors are stored as *gaps* below a ceiling, so the best has the least mean gap.
 
 A decision depends only on the seat's history, and few histories ever arise, so decisions are
 memoised by a hash of it. A slot queues its observations, and updates its belief only when the hash
@@ -88,7 +93,7 @@ class Solved(NamedTuple):
         value_range: The least value that a lone search can have, and the ceiling of the gaps.
         prior: `[card, h]` is the probability that the partner starts in h.
         indptr, indices, probabilities: The partner's transition matrices, stacked, in CSR form.
-        hearing: `[m, hidden]` is the likelihood of hearing "the card is at m".
+        likelihood: `[m, hidden]` is the likelihood of hearing "the card is at m".
         parts: `[p]` numbers the connected part of the board that p is in.
     """
 
@@ -100,7 +105,7 @@ class Solved(NamedTuple):
     indptr: np.ndarray
     indices: np.ndarray
     probabilities: np.ndarray
-    hearing: np.ndarray
+    likelihood: np.ndarray
     parts: np.ndarray
 
 
@@ -235,10 +240,10 @@ class DialogPolicy(AnswersQuestions, _SolvedPolicy):
 
     def check(self) -> None:
         meanings = len(self.game.messages)
-        most = int((_MOST_ENTRIES / (meanings + 3)) ** 0.2)
+        most = int((_MOST_ENTRIES / (meanings + 3)) ** 0.2)  # A matrix has about P^5 entries.
         if self.game.n_places > most:
             raise InputError(
-                f"DialogBot has a state for every four regions, and with {meanings} meanings it "
+                f"DialogBot has about P^4 states for P regions, and with {meanings} meanings it "
                 f"can plan for at most {most} regions, not {self.game.n_places}"
             )
 
@@ -309,32 +314,40 @@ def _memo_position(decisions: np.ndarray, history: int) -> int:
 def _best_action(state: PolicyState, slot: int, place: int, card_here: int) -> int:
     """The action of the alpha vector with the least mean gap, of all that apply."""
     solved, belief = state.solved, state.beliefs[slot]
-    places, h = solved.prior.shape
+    (places, h), zero, one = solved.prior.shape, as_int(0), as_int(1)
+    if card_here:
+        waiting = belief[place * h : (place + 1) * h]
+        return _best_of(state, WAITING * places + place, waiting, zero, one, zero)[0]
+    action, gap, share = _best_of(state, ALONE * places + place, belief, h - 1, h, zero)
+    gap += (1 - share) * (solved.value_range[1] - solved.value_range[0])
+    # Gaps are never negative, so a few states bound those of the SEARCHING vectors from below.
+    # That often spares a scan of thousands of states.
+    searching = SEARCHING * places + place
+    if share and _best_of(state, searching, belief, h - 1, h, one)[1] > 1.001 * gap:
+        return action
+    rival, rival_gap, _ = _best_of(state, searching, belief, zero, one, zero)
+    return rival if rival_gap < gap else action
+
+
+@helper
+def _best_of(
+    state: PolicyState, vectors: int, belief: np.ndarray, first: int, stride: int, whole: int
+) -> tuple[int, float, float]:
+    """Find the best of one set of vectors at the entries `belief[first::stride]`.
+
+    The vectors span the `whole` belief, or else just those entries. Return the best one's action
+    and its mean gap, which is infinite if there is none, and the sum of the entries.
+    """
+    solved, count, share = state.solved, 0, 0.0
+    for position, hidden in enumerate(range(first, len(belief), stride)):
+        state.support[count], state.weights[count] = hidden if whole else position, belief[hidden]
+        count, share = count + (belief[hidden] > 0), share + belief[hidden]
+    if not (count and solved.sets[vectors, COUNT]):
+        return 0, np.inf, share
     table = AlphaTable(solved.sets, solved.gaps, solved.actions)
-    action, least = 0, np.inf
-    for kind in range(WAITING if card_here else ALONE, WAITING + card_here):
-        first = place * h if kind == WAITING else h - 1 if kind == ALONE else 0
-        end, stride = first + h if kind == WAITING else len(belief), h if kind == ALONE else 1
-        count, elsewhere, vectors = 0, 1.0, kind * places + place
-        for position, hidden in enumerate(range(first, end, stride)):
-            state.support[count], state.weights[count] = position, belief[hidden]
-            count, elsewhere = count + (belief[hidden] > 0), elsewhere - belief[hidden]
-        if count and solved.sets[vectors, COUNT]:
-            support, weights = state.support[:count], state.weights[:count]
-            winner = best_slot(table, vectors, support, weights, 0.0, state.scratch)
-            # Where the partner has not found the card, a lone search is only sure of the floor.
-            gap = mean_gap(table, vectors, winner, support, weights)
-            gap += elsewhere * (solved.value_range[1] - solved.value_range[0])
-            if gap < least:
-                action, least = solved.actions[winner], gap
-            if kind == ALONE and h > 1 and solved.sets[vectors + places, COUNT]:
-                # Gaps are never negative, so these few states bound those of the SEARCHING vectors.
-                for card in range(count):
-                    support[card] = support[card] * h + h - 1
-                rival = best_slot(table, vectors + places, support, weights, 0.0, state.scratch)
-                if mean_gap(table, vectors + places, rival, support, weights) > 1.001 * least:
-                    break
-    return action
+    support, weights = state.support[:count], state.weights[:count]
+    winner = best_slot(table, vectors, support, weights, 0.0, state.scratch)
+    return solved.actions[winner], mean_gap(table, vectors, winner, support, weights), share
 
 
 @kernel
@@ -345,7 +358,7 @@ def _catch_up_first(state: PolicyState) -> None:
 @helper
 def _catch_up(state: PolicyState, slot: int) -> None:
     """Update a slot's belief for each of its queued turns."""
-    me, belief = state.memory[slot], state.beliefs[slot]
+    me, belief, places = state.memory[slot], state.beliefs[slot], len(state.solved.parts)
     for turn in state.queues[slot, : me.queued]:
         action, place = turn >> 3 * _BITS, turn >> 2 * _BITS & _MASK
         card_here, heard = turn >> _BITS & _MASK, turn & _MASK
@@ -353,7 +366,7 @@ def _catch_up(state: PolicyState, slot: int) -> None:
         if action == 0 and not me.searched >> place & 1:
             me.searched, me.idle = me.searched | 1 << place, 0
         # Messages that keep a bot from searching anywhere new go unheeded until it has.
-        if me.idle > len(state.solved.parts):
+        if me.idle > places:
             heard = 0
         _update_belief(state.solved, belief, state.weights, action, place, card_here, heard)
     me.queued = 0
@@ -380,7 +393,8 @@ def _update_belief(
     for hidden in range(len(belief)):
         belief[hidden] = 0.0
     if action != _NO_ACTION:
-        indptr = solved.indptr[max(action - places, 0) * len(belief) :]
+        matrix = max(action - places, 0)  # 0 for silence, and 1 + m for saying meaning m.
+        indptr = solved.indptr[matrix * len(belief) :]
         for hidden, weight in enumerate(before[first * h : end * h], first * h):
             if weight > NEGLIGIBLE:
                 for i in range(indptr[hidden], indptr[hidden + 1]):
@@ -404,7 +418,9 @@ def _update_belief(
         if total > 0:
             break
 
-    if 0 < heard <= len(solved.hearing):
-        bayes_update(belief[first * h : end * h], solved.hearing[heard - 1, first * h : end * h], h)
+    if 0 < heard <= len(solved.likelihood):
+        bayes_update(
+            belief[first * h : end * h], solved.likelihood[heard - 1, first * h : end * h], h
+        )
     else:
         normalise(belief[first * h : end * h], h)

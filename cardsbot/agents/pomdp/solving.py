@@ -61,8 +61,9 @@ def solve_listener(game: Game, params: ListenerParams, objective: Objective | No
         model = with_objective(model, *objective) if objective else model
         policy = _solve(model, params, _size(game) ** 2, show, evidence=problem.evidence())
     unused = [(np.zeros((0, 0)), np.zeros(0))] * game.n_places
-    blocks = _blocks(policy, problem.searching), unused, _blocks(policy, problem.waiting)
-    return _pack(problem, itertools.chain(*blocks), _ceiling(policy), floor=0.0)
+    sets = _alpha_sets(policy, problem.searching), unused, _alpha_sets(policy, problem.waiting)
+    # The floor counts only where the partner may not be at the card, and this partner always is.
+    return _pack(problem, itertools.chain(*sets), _ceiling(policy), floor=0.0)
 
 
 def solve_dialog(
@@ -91,13 +92,13 @@ def solve_dialog(
             guide=Guide(search, problem.seen_as(alone)),
             evidence=problem.evidence(),
         )
-    blocks = itertools.chain(
-        _blocks(search, alone.searching),
-        _blocks(policy, problem.searching),
-        _blocks(policy, problem.waiting),
+    sets = itertools.chain(
+        _alpha_sets(search, alone.searching),
+        _alpha_sets(policy, problem.searching),
+        _alpha_sets(policy, problem.waiting),
     )
     floor = min(0.0, model.rewards[: 1 + game.n_moves].min()) / (1 - model.discount)
-    return _pack(problem, blocks, max(_ceiling(search), _ceiling(policy)), floor)
+    return _pack(problem, sets, max(_ceiling(search), _ceiling(policy)), floor)
 
 
 def _restricted(model: Model, problem: Problem, alone: Problem) -> Model:
@@ -110,6 +111,7 @@ def _restricted(model: Model, problem: Problem, alone: Problem) -> Model:
 
 
 def _size(game: Game) -> float:
+    """The regions, as a multiple of 16. A larger model gets a power of this times the effort."""
     return game.n_places / USUAL_REGIONS
 
 
@@ -138,7 +140,7 @@ def _ceiling(policy: Policy) -> float:
     return 1.0 if highest < 1 + 1e-9 else float(highest)
 
 
-def _blocks(policy: Policy, states: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _alpha_sets(policy: Policy, states: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each row of states, the alpha vectors over it and their actions."""
     for own in states:
         group = policy.restricted(own[own >= 0])
@@ -147,15 +149,15 @@ def _blocks(policy: Policy, states: np.ndarray) -> Iterator[tuple[np.ndarray, np
         yield vectors, group.actions
 
 
-def _pack(problem: Problem, blocks: Iterator[Any], ceiling: float, floor: float) -> Solved:
-    turns = sparse.vstack(problem.partner.turns, format="csr")
+def _pack(problem: Problem, sets: Iterator[Any], ceiling: float, floor: float) -> Solved:
+    turns = sparse.vstack(problem.partner.transitions, format="csr")
     return Solved(
-        *make_table(blocks, ceiling),
+        *make_table(sets, ceiling),
         value_range=np.array([floor, ceiling]),
         prior=problem.partner.start,
         indptr=turns.indptr.astype(np.uint32),
         indices=turns.indices.astype(np.uint32),
         probabilities=turns.data,
-        hearing=problem.hearing,
+        likelihood=problem.likelihood,
         parts=problem.game.parts.copy(),
     )

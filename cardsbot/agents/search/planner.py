@@ -1,4 +1,4 @@
-"""The agent that plans online: an exact belief about the card, and a route planned again on news.
+"""The agent that plans online: a belief about the card, and a route planned again on news.
 
 DialogBot's POMDP has about 3 billion states on squares, so there the problem is split in two.
 
@@ -17,8 +17,15 @@ message m has the likelihood
 and so has the silence that ends the sequence. A listener who models the speaker in this way draws
 implicatures (Vogel, Potts and Jurafsky, ACL 2013): "top" is not what kin would say in a corner.
 
+For a stranger, silence has the likelihood 1, and a repeat or a message about something else 1 / M,
+wherever the card is. Silence before the first message is no evidence. The speaker does not model
+this listener, so the recursion ends there.
+
 ListenerBot gives kin the probability 0. PragmaticBot takes even a stranger to choose its words
 (`speech.stranger_likelihood`), and shares the search with a partner that returns its greeting.
+
+A message's *number* is its value of `heard`, and its action is `game.n_moves` more. It names a
+*description*, and has a *row* in the table of likelihoods.
 """
 
 import copy
@@ -57,7 +64,7 @@ _LONE = 2
 _MEMORY = np.dtype(
     [
         ("seat", np.int64),
-        ("role", np.int64),
+        ("role", np.int64),  # Always 0 but in PragmaticBot.
         ("length", np.int64),  # Of its route; 0 until it has one.
         ("next", np.int64),  # The position in the route of the place that it is heading for.
         ("unsearched", np.float64),  # The share of the route's weight that is left.
@@ -256,7 +263,7 @@ class ListenerPlanner(Implementation):
         game, params = self.game, self.bot.params
         diameter = int(plans.distances.max(initial=0, where=plans.distances < UNREACHABLE))
         return Settings(
-            *_readings(game, params.noise),
+            *_likelihood_rows(game, params.noise),
             n_meanings=len(game.messages),
             search_turns=int(game.has_regions),
             patience=diameter + params.patience,
@@ -270,18 +277,6 @@ class ListenerPlanner(Implementation):
     def listener(self, tables: DistanceTables) -> speech.Listener | None:
         """Return the listener that the bot imagines, if it speaks."""
         return None
-
-    def _vocabulary(self, likelihood: np.ndarray) -> speech.Vocabulary:
-        actions = [self.game.say("card_at", each) for each in range(len(likelihood))]
-        truths = self.game.description_truths[: len(actions)].copy()
-        # A half adds only the centre line to its side, and opposite halves sound contradictory.
-        for each in range(len(self.game.messages), len(actions)):
-            truths[each] &= "half" not in self.game.places.formulas[each].tags
-        if self.game.has_regions:  # Geometry is coarse there, so people's meanings must agree.
-            agreed = truths & self.game.truths
-            truths = np.where(agreed.any(axis=0), agreed, truths)
-        numbers = np.subtract(actions, self.game.n_moves)
-        return speech.Vocabulary(truths, likelihood, numbers, self.speech_prices(actions))
 
     def explain(self, state: PlannerState, seen: np.ndarray) -> Insight:
         """The belief, what its messages have told a literal listener, and its actions' values."""
@@ -313,7 +308,7 @@ class ListenerPlanner(Implementation):
         )
 
 
-def _readings(game: Game, noise: float) -> tuple[np.ndarray, np.ndarray]:
+def _likelihood_rows(game: Game, noise: float) -> tuple[np.ndarray, np.ndarray]:
     """Return `likelihood` and `row_of` of `Settings`, for a literal listener."""
     likelihood, table = speech.literal_likelihood(game, noise), game.message_table
     worded, row_of = len(likelihood), np.full(1 + len(table), -1)
@@ -333,8 +328,8 @@ def _step_values(
     """For each move, minus the expected turns to the card if the route is followed after it."""
     if not len(route):
         return {}
-    legs = tables.distances[route[:-1], route[1:]] + tables.search_turns
-    onward = np.average(np.append(0, legs.cumsum()), weights=weights[route])
+    turns = tables.distances[route[:-1], route[1:]] + tables.search_turns
+    onward = np.average(np.append(0, turns.cumsum()), weights=weights[route])
     values = {}
     for action, there in enumerate(tables.next_place[place].tolist()):
         if action == 0 or there != place:
@@ -361,7 +356,7 @@ class DialogPlanner(AnswersQuestions, ListenerPlanner):
     def vocabulary(self) -> speech.Vocabulary:
         likelihood = speech.literal_likelihood(self.game, self.bot.params.noise)
         likelihood[: len(self.game.messages)] = self.partner_likelihood()
-        return self._vocabulary(likelihood)
+        return speech.make_vocabulary(self.game, likelihood, self.speech_prices)
 
     def listener(self, tables: DistanceTables) -> speech.Listener:
         return speech.Listener(self.game, tables, self.bot.params, self.vocabulary())
@@ -375,12 +370,12 @@ class PragmaticPlanner(ListenerPlanner):
     def plans(self) -> Plans:
         game, params = self.game, self.bot.params
         self_prices = self.speech_prices([game.say_self(each) for each in game.messages])
-        vocabulary = self._vocabulary(game.likelihood(params.noise))
+        vocabulary = speech.make_vocabulary(game, game.likelihood(params.noise), self.speech_prices)
         return store.tables(game, params, Plans, _prepare_pragmatic, vocabulary, self_prices)
 
     def listener(self, tables: DistanceTables) -> speech.Listener:
         game, params = self.game, self.bot.params
-        vocabulary = self._vocabulary(game.likelihood(params.noise))
+        vocabulary = speech.make_vocabulary(game, game.likelihood(params.noise), self.speech_prices)
         return speech.Listener(game, tables, params, vocabulary, params.forgetful, params.hasty)
 
     def _settings(self, plans: Plans) -> Settings:
@@ -422,19 +417,8 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
         me.n_said += 1
         return last_move + number if number else 0
 
-    # Seat 0 says where it is on turn 0, and seat 1 replies on turn 1. Both then know their roles.
-    if settings.greets and turn <= 2 and not me.informed:
-        first_self = 1 + settings.n_meanings
-        greeted = first_self <= heard < first_self + settings.n_meanings
-        speaks = plans.greeting[place] >= 0 and turn == me.seat and (greeted or me.seat == 0)
-        if speaks:
-            me.greeting = plans.greeting[place]
-        if greeted and me.greeting >= 0 and turn == 2 - me.seat:
-            own, theirs = me.greeting, heard - first_self
-            me.role = me.seat ^ (plans.swap[theirs, own] if me.seat else plans.swap[own, theirs])
-            me.trust, me.length = settings.trust, 0
-        if speaks:
-            return last_move + first_self + me.greeting
+    if settings.greets and turn <= 2 and not me.informed and _greets(state, slot, seen):
+        return last_move + 1 + settings.n_meanings + me.greeting
 
     # Update the belief.
     weights, route = state.weights[slot], state.routes[slot]
@@ -459,6 +443,24 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
     action = step_toward(tables, place, as_int(route[me.next]), weights)
     me.searching = action == 0
     return action
+
+
+@helper
+def _greets(state: PlannerState, slot: int, seen: np.ndarray) -> bool:
+    """Take PragmaticBot's part in the greetings, and return whether it is to speak now.
+
+    Seat 0 says where it is on turn 0, and seat 1 replies on turn 1. Both then know their roles.
+    """
+    plans, settings, me, turn = state.plans, state.settings, state.memory[slot], seen[TURN]
+    word, theirs = plans.greeting[seen[PLACE]], seen[HEARD] - 1 - settings.n_meanings
+    greeted = 0 <= theirs < settings.n_meanings
+    speaks = word >= 0 and turn == me.seat and (greeted or me.seat == 0)
+    if speaks:
+        me.greeting = word
+    if greeted and me.greeting >= 0 and turn == 2 - me.seat:
+        swap = plans.swap[theirs, me.greeting] if me.seat else plans.swap[me.greeting, theirs]
+        me.role, me.trust, me.length = me.seat ^ swap, settings.trust, 0
+    return speaks
 
 
 @helper
@@ -499,7 +501,8 @@ def _hear(state: PlannerState, slot: int, heard: int) -> None:
     is_news = row >= 0 and not state.known[slot, row]
     if not is_news and not (me.trust and me.n_heard > 0):
         return
-    other = 1 - me.role if me.role < _LONE < len(plans.shares) else me.role
+    has_share = len(plans.shares) > 1 and me.role != _LONE
+    partner_role = 1 - me.role if has_share else me.role
     position, named = min(me.n_heard, plans.messages.shape[2] - 1), row - len(settings.likelihood)
     goes_on = False
     for place in range(len(plans.near)):
@@ -510,7 +513,7 @@ def _hear(state: PlannerState, slot: int, heard: int) -> None:
             stranger = noise / len(plans.near)
         elif heard and not is_news:
             stranger = 1 / settings.n_meanings
-        expected = me.n_heard >= 0 and plans.messages[other, place, position] == heard
+        expected = me.n_heard >= 0 and plans.messages[partner_role, place, position] == heard
         goes_on |= expected and heard != 0
         state.evidence[2 * place + _STRANGER] = stranger
         state.evidence[2 * place + _KIN] = (1 - noise) * expected + noise * stranger

@@ -7,8 +7,10 @@ the route planner, averaged over where the listener may be. The value of one mor
     message_value(u) = T(U, c) - T(U + u, c) - price(u),
 
 in moves. The speaker sends the best message while that is above 0, and then falls silent. A
-listener learns nothing from a repeat, so a repeat is never worth its price. By rule, a speaker
-considers only the messages that are true of c by geometry.
+listener learns nothing from a repeat, so a repeat is never worth its price. Three rules
+limit the choice. A message must be true of c (`make_vocabulary`). Only the four that raise the
+belief in c most are valued. And T with no message is never below its mean over the places, since
+the listener has missed the card so far.
 
 DialogBot imagines a literal listener, for whom b(U) is proportional to the product of the
 likelihoods L[u] over the distinct u in U.
@@ -25,7 +27,7 @@ import functools
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,6 +57,27 @@ class Vocabulary(NamedTuple):
     likelihood: np.ndarray
     numbers: np.ndarray
     prices: np.ndarray
+
+
+def make_vocabulary(
+    game: Game, likelihood: np.ndarray, prices: Callable[[list[int]], np.ndarray]
+) -> Vocabulary:
+    """Return the descriptions that a bot may use, which must be true by geometry.
+
+    Args:
+        game: The game.
+        likelihood: As from `literal_likelihood`, for the first D descriptions.
+        prices: Returns the prices of some actions, in moves.
+    """
+    actions = [game.say("card_at", each) for each in range(len(likelihood))]
+    truths = game.description_truths[: len(actions)].copy()
+    # A half adds only the centre line to its side, and opposite halves sound contradictory.
+    for each in range(len(game.messages), len(actions)):
+        truths[each] &= "half" not in game.places.formulas[each].tags
+    if game.has_regions:  # Geometry is coarse there, so people's meanings must agree, if any does.
+        agreed = truths & game.truths
+        truths = np.where(agreed.any(axis=0), agreed, truths)
+    return Vocabulary(truths, likelihood, np.subtract(actions, game.n_moves), prices(actions))
 
 
 def literal_likelihood(game: Game, noise: float) -> np.ndarray:
