@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cardsbot.base.display import to_html
 from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath, read_text
 
@@ -82,6 +83,9 @@ class Board:
 
     def __str__(self) -> str:
         return "\n".join(self.rows)
+
+    def _repr_html_(self) -> str:
+        return to_html("board", self)
 
 
 def parse_board(text: str, source: str = "board") -> Board:

@@ -5,10 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cardsbot.base.display import to_html
 from cardsbot.base.errors import InputError
 from cardsbot.game.game import Game
 
-_BELIEFS = ("belief", "partner", "partner_place")
+BELIEFS = {
+    "belief": "Where it believes the card is",
+    "partner": "What it thinks its partner believes",
+    "partner_place": "Where it thinks its partner is",
+}
+"""The fields of an `Insight` that hold a probability for each place, and their captions."""
 
 
 class Insight(NamedTuple):
@@ -30,6 +36,9 @@ class Insight(NamedTuple):
     note: str = ""
     partner_place: np.ndarray | None = None
 
+    def _repr_html_(self) -> str:
+        return to_html("insight", self)
+
 
 def check_insight(insight: Any, game: Game) -> Insight:
     """Return a copy, with beliefs that sum to 1. Values may also come as one for each action."""
@@ -43,7 +52,7 @@ def check_insight(insight: Any, game: Game) -> Insight:
         values = {game.check_action_or_text(action): float(value) for action, value in pairs}
     except (TypeError, ValueError) as error:
         raise InputError(f"values must map actions to numbers: {error}") from None
-    maps = {name: _chances(name, insight, game.n_places) for name in _BELIEFS}
+    maps = {name: _chances(name, insight, game.n_places) for name in BELIEFS}
     return Insight(values=values, unit=str(insight.unit), note=str(insight.note), **maps)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cardsbot.base.display import to_html
 from cardsbot.base.errors import InputError
 from cardsbot.game import rules
 from cardsbot.game.game import Game
@@ -72,6 +73,9 @@ class Record:
     def __repr__(self) -> str:
         ending = "won" if self.won else "lost" if self.over else "unfinished"
         return f"<Record: {self.game.task}, {ending} after {len(self.actions)} turns>"
+
+    def _repr_html_(self) -> str:
+        return to_html("record", self)
 
     def __eq__(self, other: object) -> bool:
         return (

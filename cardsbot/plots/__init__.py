@@ -1,6 +1,6 @@
-"""Figures of results, meanings and boards. Each function returns a matplotlib figure.
+"""Figures of results, boards, beliefs and policies. Each function returns a matplotlib figure.
 
-They all take `title`, `width` in inches, and, where there is one panel, an `ax` to draw on.
+They all take `title`. Most take `width` in inches, and, where there is one panel, an `ax` to draw on.
 """
 
 from typing import TYPE_CHECKING
@@ -10,16 +10,31 @@ from cardsbot.base.lazy import lazy_names
 if TYPE_CHECKING:
     from cardsbot.plots.comparisons import pairings, table
     from cardsbot.plots.curves import growth, sweep, wins
-    from cardsbot.plots.maps import heat_maps, regions
+    from cardsbot.plots.maps import belief, board, heat_maps, regions
+    from cardsbot.plots.policies import policy_graph, value_function
     from cardsbot.plots.saving import save
 
-__all__ = ["growth", "heat_maps", "pairings", "regions", "save", "sweep", "table", "wins"]
+__all__ = [
+    "belief",
+    "board",
+    "growth",
+    "heat_maps",
+    "pairings",
+    "policy_graph",
+    "regions",
+    "save",
+    "sweep",
+    "table",
+    "value_function",
+    "wins",
+]
 __getattr__ = lazy_names(
     __name__,
     {
         **dict.fromkeys(["pairings", "table"], "comparisons"),
         **dict.fromkeys(["growth", "sweep", "wins"], "curves"),
-        **dict.fromkeys(["heat_maps", "regions"], "maps"),
+        **dict.fromkeys(["belief", "board", "heat_maps", "regions"], "maps"),
+        **dict.fromkeys(["policy_graph", "value_function"], "policies"),
         "save": "saving",
     },
 )

@@ -1,7 +1,7 @@
-"""Figures of the board: what messages convey, and the regions."""
+"""Figures of the board: the maze, its regions, beliefs, and what messages convey."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,6 +11,8 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch, PathPatch
 from matplotlib.path import Path
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 from scipy.special import entr
 
@@ -18,7 +20,10 @@ from cardsbot.agents import readings
 from cardsbot.base import figures
 from cardsbot.base.errors import InputError, one_of, real_number
 from cardsbot.base.figures import COLUMN, INK, LETTER, LINE, PAGE, SMALL, text
-from cardsbot.game import Board, Game, make_game
+from cardsbot.base.files import FilePath
+from cardsbot.game import Board, Game, Insight, make_game
+from cardsbot.game.board import load_board
+from cardsbot.game.insight import BELIEFS
 
 READINGS = ("literal", "implicature", *readings.PUBLISHED)
 COMPASS = (
@@ -31,6 +36,7 @@ _HEAT = "YlOrRd"
 _WALLS = {"-": "#9aa2ae", "b": "#d3d8df"}
 _TINTS = ("#bfdff5", "#fbdfa6", "#b4e3d0", "#f0cfe2", "#f7f4c4", "#f5c3a3", "#d9d2f2")
 _MOST_VECTOR_CELLS = 30_000
+_MOST_PANELS, _MOST_NUMBERED = 36, 60
 
 
 @figures.styled
@@ -105,7 +111,7 @@ def heat_maps(
     raster = len(axes) * math.prod(game.board.shape) > _MOST_VECTOR_CELLS
     for each, chances, label in zip(axes, np.concatenate([*maps]), np.ravel(labels), strict=True):
         peak = maps.max() if shared_scale else chances.max()
-        _board(each, game.board, chances[game.place_of_square], _HEAT, peak, raster)
+        _board(each, game.board, chances[game.place_of_square], _HEAT, (0, peak), raster)
         each.set_title(label, size=size, pad=2.5)
     if ax is None:
         half = min(1.25 / wide, 0.33)
@@ -141,26 +147,169 @@ def regions(
     game = make_game() if game is None else game
     if not (isinstance(game, Game) and game.has_regions):
         raise InputError("only the regions task has regions; give make_game('regions', ...)")
-    board, (tall, long) = game.board, game.board.shape
-    wide = figures.checked_width(width) or min(max(0.14 * long, COLUMN), PAGE)
-    size = wide, wide * min(max(tall / long, 0.15), 2) + 0.25
-    figure, (ax,) = figures.panels(1, 1, size, title, ax)
+    figure, ax = _board_panel(game.board, title, width, ax)
     tints = _tints(game)[game.place_of_square]
-    _board(ax, board, tints + 0.5, ListedColormap(_TINTS), len(_TINTS), False)
-    ax.add_collection(LineCollection(_borders(game), colors=INK, linewidths=0.6))
-    centres = game.coordinates[:, ::-1] + 0.5
+    _board(ax, game.board, tints + 0.5, ListedColormap(_TINTS), (0, len(_TINTS)), False)
+    _outline_regions(ax, game, numbered=True)
     if links:
-        pairs = list(centres[np.argwhere(np.triu(game.adjacency))])
+        pairs = list((game.coordinates[:, ::-1] + 0.5)[np.argwhere(np.triu(game.adjacency))])
         ax.add_collection(
             LineCollection(pairs, colors=figures.COLOURS[0], linewidths=0.9, zorder=3)
         )
-    ax.plot(*centres.T, "o", ms=9.5, mfc="white", mec=INK, mew=0.4, zorder=4, clip_on=False)
-    for region, (x, y) in enumerate(centres):
-        ax.text(x, y, str(region), size=SMALL - 1.5, ha="center", va="center_baseline", zorder=5)
+    _wall_key(ax, game.board)
+    return figure
+
+
+@figures.styled
+def board(
+    board: Board | FilePath = "standard",
+    *,
+    title: str | None = None,
+    width: float | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw a maze, with its rows and columns numbered from 0.
+
+    Args:
+        board: A `Board`, a built-in board's name, or a file.
+        title, width, ax: As for `pairings`.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: The board cannot be read.
+    """
+    maze = load_board(board)
+    figure, ax = _board_panel(maze, title, width, ax)
+    row, column = maze.squares.T
+    chequered = ListedColormap(["white", "#f1f3f6"])
+    _board(ax, maze, (row + column) % 2, chequered, (0, 1), maze.n_squares > _MOST_VECTOR_CELLS)
+    for axis, count in zip((ax.yaxis, ax.xaxis), maze.shape, strict=True):
+        marks = MaxNLocator(6, steps=[1, 2, 5, 10], integer=True).tick_values(0, count)
+        marks = [int(mark) for mark in marks if mark < count]
+        axis.set_ticks(np.add(marks, 0.5), list(map(str, marks)))
+    ax.tick_params(top=True, labeltop=True, bottom=False, labelbottom=False)
+    ax.tick_params(labelsize=SMALL, length=0, pad=2, colors=figures.MUTED)
+    _wall_key(ax, maze)
+    return figure
+
+
+@figures.styled
+def belief(
+    values: ArrayLike | Mapping[str, ArrayLike] | Insight,
+    game: Game | None = None,
+    *,
+    label: str | None = None,
+    title: str | None = None,
+    width: float | None = None,
+    ax: Axes | None = None,
+) -> Figure:
+    """Draw any array by place as a heat map: a belief, values, distances or counts of visits.
+
+    Args:
+        values: `[p]` is the number at place p; NaN and infinity are left blank. A mapping from
+            headings to such arrays, or an `Insight`, gives a panel for each, on one scale.
+        game: From `make_game`; by default the 16 regions of the standard board.
+        label: What the colours measure; by default "Probability", if each array is a distribution.
+        title, width, ax: As for `pairings`.
+
+    Returns:
+        The figure. Its scale includes 0, and has two hues if there are numbers on both sides of 0.
+
+    Raises:
+        InputError: An array does not have a number for each place, or there are over 36 arrays.
+    """
+    game = make_game() if game is None else game
+    if not isinstance(game, Game):
+        raise InputError(f"give the values first, and then a game, not {type(game).__name__}")
+    maps = _by_heading(values, game)
+    every = np.ma.masked_invalid([*maps.values()]).filled(0)
+    low, high, colours = min(every.min(), 0), max(every.max(), 0), _HEAT
+    if label is None and low == 0 and np.allclose(every.sum(axis=1), 1):
+        label = "Probability"
+    if low < 0 < high:
+        low, high, colours = -abs(every).max(), abs(every).max(), "RdBu_r"
+    scale = low, high if high > low else 1
+
+    across = math.ceil(len(maps) / math.ceil(len(maps) / 3))
+    wide = figures.checked_width(width) or min(COLUMN * across, PAGE)
+    shape = min(max(game.board.shape[0] / game.board.shape[1], 0.15), 2)
+    tall = math.ceil(len(maps) / across) * (wide / across * shape + 0.2 * any(maps)) + 0.45
+    figure, axes = figures.panels(len(maps), across, (wide, tall), title, ax)
+    raster = len(axes) * math.prod(game.board.shape) > _MOST_VECTOR_CELLS
+    for each, (heading, numbers) in zip(axes, maps.items(), strict=True):
+        _board(each, game.board, numbers[game.place_of_square], colours, scale, raster)
+        if game.has_regions:
+            _outline_regions(each, game, numbered=game.n_places <= _MOST_NUMBERED)
+        if heading:
+            each.set_title(text(heading, int(wide / across / LETTER * 1.15)), size=SMALL, pad=2.5)
+    key = figure.colorbar(
+        ScalarMappable(Normalize(*scale), colours),
+        ax=axes,
+        orientation="horizontal",
+        shrink=min(2.3 / wide, 0.7),
+        aspect=30,
+        ticks=MaxNLocator(4, steps=[1, 2, 5, 10]),
+        pad=0.03,
+    )
+    key.set_label(text(label or ""), size=SMALL, labelpad=1)
+    _thin_key(key.ax)
+    return figure
+
+
+def _by_heading(values: object, game: Game) -> dict[str, np.ndarray]:
+    """The arrays of `belief`, checked."""
+    if isinstance(values, Insight):
+        parts = {caption: getattr(values, field) for field, caption in BELIEFS.items()}
+        values = {caption: part for caption, part in parts.items() if part is not None}
+    named = values if isinstance(values, Mapping) else {"": values}
+    if not 1 <= len(named) <= _MOST_PANELS:
+        raise InputError(f"give from 1 to {_MOST_PANELS} arrays to draw, not {len(named):,}")
+    maps = {}
+    for heading, given in named.items():
+        try:
+            numbers = np.asarray(given, float)
+        except (TypeError, ValueError):
+            raise InputError(f"the values must be numbers, not {type(given).__name__}") from None
+        if numbers.shape != (game.n_places,):
+            raise InputError(
+                f"{game!r} needs a number for each place, not an array of shape {numbers.shape}; "
+                "give the game that the values are of"
+            )
+        if hasattr(given, "sort_index"):  # A Series says by its index which place a number is for.
+            if sorted(given.index, key=str) != sorted(range(game.n_places), key=str):
+                raise InputError(f"a Series must have the index 0 to {game.n_places - 1}")
+            numbers = np.asarray(given.sort_index(), float)
+        maps[str(heading)] = numbers
+    return maps
+
+
+def _board_panel(
+    board: Board, title: str | None, width: float | None, ax: Axes | None
+) -> tuple[Figure, Axes]:
+    tall, long = board.shape
+    wide = figures.checked_width(width) or min(max(0.14 * long, COLUMN), PAGE)
+    size = wide, wide * min(max(tall / long, 0.15), 2) + 0.25
+    figure, (ax,) = figures.panels(1, 1, size, title, ax)
+    return figure, ax
+
+
+def _outline_regions(ax: Axes, game: Game, numbered: bool) -> None:
+    ax.add_collection(LineCollection(_borders(game), colors=INK, linewidths=0.6))
+    if numbered:
+        centres = game.coordinates[:, ::-1] + 0.5
+        ax.plot(*centres.T, "o", ms=9.5, mfc="white", mec=INK, mew=0.4, zorder=4, clip_on=False)
+        for region, (x, y) in enumerate(centres):
+            ax.text(
+                x, y, str(region), size=SMALL - 1.5, ha="center", va="center_baseline", zorder=5
+            )
+
+
+def _wall_key(ax: Axes, board: Board) -> None:
     if "b" in str(board):
-        keys = [Patch(color=colour) for colour in _WALLS.values()]
         ax.legend(
-            keys,
+            [Patch(color=colour) for colour in _WALLS.values()],
             ["wall", "invisible wall"],
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
@@ -170,7 +319,6 @@ def regions(
             handlelength=0.7,
             borderpad=0,
         )
-    return figure
 
 
 def _listed(what: str, given: str | Sequence[str]) -> list[str]:
@@ -208,14 +356,19 @@ def _board(
     board: Board,
     values: np.ndarray,
     colours: str | ListedColormap,
-    peak: float,
+    scale: tuple[float, float],
     raster: bool,
 ) -> None:
     """Colour each open square by its value, and draw the walls over them."""
     grid = np.ma.masked_array(values[board.square_at], board.square_at < 0)
     # Edges in the cells' own colours keep seams from showing in PDF viewers.
     ax.pcolormesh(
-        grid, cmap=colours, vmin=0, vmax=peak, edgecolors="face", linewidth=0.25, rasterized=raster
+        grid,
+        cmap=colours,
+        norm=Normalize(*scale),
+        edgecolors="face",
+        linewidth=0.25,
+        rasterized=raster,
     )
     cells = np.array([list(row) for row in board.rows])
     for cell, colour in _WALLS.items():
@@ -235,6 +388,10 @@ def _colour_key(ax: Axes, game: Game, peak: float | None) -> None:
     if peak is None:
         bar.set_ticks([0, 1], labels=["0", "panel's peak"])
     bar.set_label(f"Pr({place} | message)", size=SMALL, labelpad=1 if peak else -7)
+    _thin_key(ax)
+
+
+def _thin_key(ax: Axes) -> None:
     ax.spines[:].set_linewidth(0.4)
     ax.tick_params(labelsize=SMALL, length=2, width=0.4, pad=1.5, colors=INK)
 
