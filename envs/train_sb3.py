@@ -99,8 +99,7 @@ class Trained(PolicyAgent):
 
     @torch.no_grad()
     def choose(self, observation):
-        mask = np.ones(self.game.n_actions, bool)
-        mask[1 : 1 + self.game.n_moves] = self.game.adjacency[observation["place"]]
+        mask = self.game.action_mask(observation["place"])
         seen, _ = self.network.obs_to_tensor(observation)
         logits = self.network.get_distribution(seen, mask).distribution.logits[0].numpy()
         return int(np.argmax(logits + self.rng.gumbel(size=len(logits))))

@@ -134,7 +134,7 @@ def record_html(record: Record) -> str:
 def match_html(match: Match) -> str:
     """Return a match's game so far, open at its latest turn. The match is left as it is."""
     first, second = ("the caller" if each is None else name_of(each) for each in match.agents)
-    if not hasattr(match.episode, "deal"):
+    if not hasattr(match.episode, "actions"):
         return f"<code>{escape(f'<Match: {first} and {second}, before the deal>')}</code>"
     session = Replay(match.episode.record(), [None, None], (first, second), "")
     return Playback(session, at_end=True)._repr_html_()

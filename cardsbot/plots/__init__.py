@@ -1,6 +1,6 @@
 """Figures of results, boards, beliefs and policies. Each function returns a matplotlib figure.
 
-They all take `title`. Most take `width` in inches, and, where there is one panel, an `ax` to draw on.
+They all take `title`. Most take `width` in inches and, where there is one panel, an `ax`.
 """
 
 from typing import TYPE_CHECKING
