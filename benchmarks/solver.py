@@ -26,7 +26,7 @@ ROCKS_7, ROCKS_11 = "pomdp/RockSample_7_8.pomdp.gz", "pomdpx/RockSample_11_11.po
 SECONDS_TO_BOUND = {"refuel-20-95.pomdp.gz": 0.3, "auvnavigation2d.pomdp.gz": 15}
 UPPER_BOUNDS = {"Hallway.pomdp": 1.10, "Hallway2.pomdp": 0.79}
 UNCOMPRESSED = {"mit.pomdp.gz": 0.877, "pentagon.pomdp.gz": 0.819, "fourth.pomdp.gz": 0.595}
-"""The lower bounds at 30 s of version 0.1, which did not compress its policies."""
+"""The lower bounds at 30 s of the first release, which did not compress its policies."""
 
 
 def time_to_reach(model: Model, lower: float) -> float:
@@ -134,19 +134,19 @@ class Benchmark:
                 note(f"{name}: SARSOP's lower bound at {seconds} s", lower)
                 ratio = float(seconds) / time_to_reach(model, lower)
                 self.targets.at_least("  its time over ours to that bound", ratio, 2)
-                ours = solve(model, effort=0.2, seed=SEEDS[0], threads=1)
-                save_policy(ours.policy, policy)
-                options = "--simLen", 150, "--simNum", 300, "--policy-file", policy
-                played = _run(scratch, self.binary.with_name("pomdpeval"), *options, path)
-                high = float(re.findall(r"\(\S+, (\S+)\)", played)[-1])
-                slack = 1e-3 * abs(ours.lower)  # Its episodes are cut off.
-                self.targets.at_least(
-                    "  top of its interval for our policy", high, ours.lower - slack
-                )
+                if name.startswith("RockSample"):  # It takes minutes to play a flat model's policy.
+                    ours = solve(model, effort=0.2, seed=SEEDS[0], threads=1)
+                    save_policy(ours.policy, policy)
+                    options = "--simLen", 150, "--simNum", 300, "--policy-file", policy
+                    played = _run(scratch, self.binary.with_name("pomdpeval"), *options, path)
+                    high = float(re.findall(r"\(\S+, (\S+)\)", played)[-1])
+                    self.targets.at_least("  top of its interval for our policy", high, ours.lower)
 
 
 def _run(folder: str, *command: object) -> str:
-    done = subprocess.run(list(map(str, command)), cwd=folder, capture_output=True, check=True)
+    done = subprocess.run(
+        list(map(str, command)), cwd=folder, capture_output=True, check=True, timeout=60
+    )
     return done.stdout.decode()
 
 

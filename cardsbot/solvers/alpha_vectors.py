@@ -6,8 +6,9 @@ function V(b) = max over alpha of sum_s b(s) alpha(s) (Sondik 1971).
 An `AlphaTable` has one set for each observed state x of a MOMDP (see `momdp`). A set is stored
 transposed, so that all its vectors' entries for one state lie together, and a sparse belief costs
 one vectorised pass for each state in its support. Entries are single-precision *gaps*,
-ceiling(s) - alpha(s), so that the digits go to how the vectors differ. The table only chooses a
-vector: bounds are always worked out from that vector in double precision.
+ceiling(s) - alpha(s), so that the digits go to how the vectors differ. (Elsewhere in the solver a
+gap is that between the two bounds.) The table only chooses a vector: bounds are always worked out
+from that vector in double precision.
 
 Throughout the kernels a belief is a pair of arrays: `states`, the positions within x that have
 weight, and `probs`, their weights.
@@ -75,7 +76,8 @@ def make_table(
         gaps.append(below.T.astype(np.float32, order="C").ravel())
         labels.append(own_labels.astype(np.int64))
     index = np.array(sizes)
-    index[:, :COUNT] = index[:, :COUNT].cumsum(axis=0) - index[:, :COUNT]
+    firsts = [FIRST_GAP, FIRST_SLOT]
+    index[:, firsts] = index[:, firsts].cumsum(axis=0) - index[:, firsts]
     return AlphaTable(index, np.concatenate(gaps), np.concatenate(labels))
 
 
@@ -117,7 +119,7 @@ def best_slot(
     rows, weights, scores = scratch.rows, scratch.weights, scratch.scores
     for i in range(len(states)):
         rows[used], weights[used] = first_gap + states[i] * capacity, probs[i] * scale
-        used += probs[i] >= least
+        used += probs[i] >= least  # An append without a branch, which would be hard to predict.
     for i in range(used, used + 3):
         rows[i], weights[i] = first_gap, 0.0
     scratch.work[0] += 60 + 3 * len(states) + (used + 8) * (count + 64) // 24

@@ -6,12 +6,16 @@ the alpha vector alpha_ao that is best at the next belief. It keeps the best at 
     alpha_a(s) = R(s, a) + g sum_s' T(s' | s, a) sum_o O(o | a, s') alpha_ao(s').
 
 A new vector remembers b, its *witness*, and the alpha_ao, its *successors*. So the vectors are the
-nodes of a policy graph, and each is what following the graph from there earns.
+nodes of a policy graph.
+
+The invariant is that every stored vector is at most the right-hand side above, taken with its own
+action and successors. A backup gives equality. Evaluating a graph keeps it, as it stores MacQueen's
+lower bound (see `value_iteration`), or the least possible value if that is more. On a set that is
+closed under successors it follows that V <= HV, for V the maximum of the vectors and H the Bellman
+operator. So acting greedily on such a set earns at least V, while acting on a pruned set need not.
 
 Backups search only the *active set*, the vectors that were lately of use. Others are stored for as
-long as they are some vector's successor. That gives the solver's guarantee: acting greedily on a
-set that is closed under successors earns at least what its vectors claim, while acting on a pruned
-set need not.
+long as they are some vector's successor, or until `compression` forgets them.
 """
 
 import numpy as np

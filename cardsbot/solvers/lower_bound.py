@@ -324,8 +324,8 @@ class LowerBound:
         alphas = self.alphas
         chosen = np.concatenate([self._defaults, np.setdiff1d(chosen, self._defaults)])
         counts = np.bincount(self._momdp.source[alphas.action[chosen]])
-        # Odd multiples of a cache line keep a set's rows out of each other's way in the cache.
-        capacities = (counts * 3 // 32 + 1 | 1) * 16
+        # Room for half as many again, in an odd number of cache lines so that rows do not collide.
+        capacities = ((counts * 3 // 32 + 1) | 1) * 16
         first_gap, first_slot = offsets(capacities * self.compiled.sizes), offsets(capacities)
         alphas.gaps_used, alphas.slots_used = first_gap[-1], first_slot[-1]
         alphas.active = AlphaTable(

@@ -37,7 +37,7 @@ from cardsbot.solvers.struct import Struct
 _PRIME = 999_999_937
 """Rewards are compared by their bits modulo this, so that a huge one hides no small one."""
 _MOST_PASSES = 30
-"""A search for observed states that has read the model this often gives up, and finds one."""
+"""A search for observed states that has read the model this often puts all states in one."""
 
 
 class SparseRows(Struct):
@@ -95,7 +95,8 @@ class CompiledModel:
         model_action, model_obs: `[action]` and `[obs]` are the model's numbers for those.
         action_in: `[x, a]` is the compiled action for the model's action a in x, or for the first
             available action if a is not.
-        emissions: Row `a * S + state` has the model's observations when a leads to that state.
+        emissions: O by state, where `Momdp.observations` has it by obs. Row `a * S + state` has
+            the model's observations when a leads to that state.
         start_x, start: The start belief's observed state, and its states and probabilities.
         floor, ceiling: No policy is worth less, or more, in any state.
         span: The distance between the two.
@@ -222,7 +223,10 @@ def _sparse_rows(matrix: sparse.csr_array) -> SparseRows:
 
 
 def _first_equivalent_actions(model: Model, x_of: np.ndarray, available: np.ndarray) -> np.ndarray:
-    """Return `[x, a]`, the first action that has the effect of a in x, by random projection."""
+    """Return `[x, a]`, the first action that has the effect of a in x.
+
+    Actions count as the same if random projections of their T, O and R agree in every bit.
+    """
     rng = np.random.default_rng(0)
     by_state, by_next = rng.random((2, model.n_states))
     by_observation = rng.random(model.n_observations)

@@ -9,11 +9,23 @@ belief, and a policy that earns the lower one.
     perseus   Perseus                                       QMDP
     qmdp      the least possible value                      QMDP
 
+"tandem" improves both bounds at once, as HSVI and SARSOP do. The others seldom close their bounds.
+
 A round is a fixed amount of counted work, not of time, so a seed gives the same rounds on any
-machine, with one thread or two.
+machine, with one thread or two. The count begins after QMDP and the first alpha vectors, and leaves
+out the final compression. The bounds are true whichever of these ends the loop:
+
+    precision   upper - lower is at most the precision, so the policy is that near to optimal
+    effort      the counted work has reached the effort
+    time        the clock has run out, less a reserve for compression
+    interrupt   KeyboardInterrupt was raised in the calling thread
+    settled     QMDP has converged, or backups have long stopped gaining
+    memory      an uncompressed policy has reached its limit of size; or the bounds had met, but
+                vectors had been forgotten, and the compressed policy falls short of them
 """
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
@@ -50,6 +62,16 @@ _LONGEST_SWEEP = 2e8
 _MOST_NUMBERS, _MOST_NUMBERS_UNCOMPRESSED = 9_000_000, 100_000_000
 """How many numbers the alpha vectors may hold beyond the first ones, at about 15 bytes each. Past
 the first limit some are forgotten. Without compression none can be, and the second ends solving."""
+_SHORTEST_ROUND, _LONGEST_ROUND, _ROUND_DIVISOR = 100_000, 30_000_000, 30
+"""A round is the shortest plus a thirtieth of the work so far, up to the longest."""
+_GAIN_SHARE, _LEAST_GAIN_SHARE = 0.003, 1e-8
+"""A backup must gain this share of the gap, times 1 - discount. It falls when none does."""
+_TRIAL_GAP_SHARE = 0.02
+"""A trial ends where the discounted gap is this share of the gap at the start."""
+_MOST_CUTOFF, _CUTOFF_PER_GAP = 0.002, 0.03
+"""The `cutoff` of `best_slot`: at most the first, and else in proportion to the relative gap."""
+_PATIENCE_IF_GAINED, _PATIENCE = 4, 16
+"""The work on backups for each unit on policy-graph evaluation, if that last gained, and if not."""
 _SECONDS_PER_WORK = 0.6e-9
 _COMPRESSION_WORK, _COMPRESSION_TIME = 0.4, 0.2
 """Compression may take this share of the work done before it, and of the time allowed."""
@@ -119,7 +141,8 @@ def solve(
         time: Stop after this many seconds, not counting compiling.
         precision: Stop when the bounds are this close. By default that is 0.001, times the size
             of the rewards or of the value if either is below 1.
-        effort: Stop after this much counted work. One unit takes about a second.
+        effort: Stop after this much counted work, besides setting up and compressing. One unit
+            takes about a second.
         seed: With the model and the method it fixes the result, unless the clock cuts it short.
         threads: 1 or 2. The result is the same.
         compact: Whether to compress the policy at the end, and to forget vectors so as to bound
@@ -150,15 +173,15 @@ def solve(
     latest: Progress | None = None
     search_until = limit
 
-    def state_of(solver: Qmdp, scale: float) -> Progress:
+    def state_of(solver: _Method, scale: float) -> Progress:
         low, high = solver.lower, max(solver.lower, solver.upper)  # They may cross by rounding.
-        low, high = (0.0 - high, 0.0 - low) if model.costs else (low, high)
+        if model.costs:
+            low, high = 0.0 - high, 0.0 - low  # Plain negation would give -0.0.
         spent = solver.work / _WORK_PER_EFFORT
         return Progress(low * scale, high * scale, clock.seconds(), spent, solver.vectors)
 
-    def run() -> Solution:
+    def run(reduction: Reduction, unit: float) -> Solution:
         nonlocal latest, search_until
-        reduction, unit = Reduction(model, horizon, final_rewards), _reward_unit(model)
         compiled, scale = reduction.compiled, reduction.scale
 
         def wanted_gap(lower: float, upper: float) -> float:
@@ -182,7 +205,7 @@ def solve(
             latest = state_of(solver, scale)
             if solver.converged or solver.ended or stop[0] or latest.effort >= most_effort:
                 break
-            solver.round(min(100_000 + solver.work // 30, 30_000_000))
+            solver.round(min(_SHORTEST_ROUND + solver.work // _ROUND_DIVISOR, _LONGEST_ROUND))
             reserve = _SECONDS_PER_WORK * solver.work_to_finish
             search_until = max(limit - reserve, limit * (1 - _COMPRESSION_TIME))
         stopped = solver.ended or ("time" if stop[0] else "effort")
@@ -196,7 +219,9 @@ def solve(
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
     with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
         try:
-            running = pool.submit(run)
+            running = pool.submit(
+                run, Reduction(model, horizon, final_rewards), _reward_unit(model)
+            )
             while not running.done():
                 try:
                     stop[0] |= (left := search_until - clock.seconds()) <= 0
@@ -260,10 +285,8 @@ class _Settings(NamedTuple):
     second_thread: Executor | None
 
 
-class Qmdp:
-    """Acts as if the state will be known after one step. The other methods start from its bound.
-
-    Its vectors are not what its policy earns, so its lower bound is only the floor.
+class _Method(ABC):
+    """What the methods share. Each starts from the least possible value and QMDP's bound.
 
     Attributes:
         lower, upper: The bounds at the start belief.
@@ -294,22 +317,13 @@ class Qmdp:
         """Whether the bounds are within the precision."""
         return self.upper - self.lower <= self._wanted_gap(self.lower, self.upper)
 
+    @abstractmethod
     def round(self, work: int) -> None:
         """Do about so much more work, and bring the bounds up to date."""
-        self.work += work
-        if self._iterate_relaxation(1e-9 * self._compiled.span, work):
-            self.ended = "settled"
 
+    @abstractmethod
     def finish(self, hurry: Callable[[], bool]) -> Policy:
         """Return the policy, and make `lower` its value. `hurry` says when time has run out."""
-        compiled, m = self._compiled, self._compiled.momdp
-        vectors = np.split(self._upper_q, m.first_row[m.first_action[1:-1]])
-        actions = np.split(compiled.model_action, m.first_action[1:-1])
-        groups = [
-            Group(compiled.states_of(x), values.reshape(len(own), -1), own)
-            for x, (values, own) in enumerate(zip(vectors, actions, strict=True))
-        ]
-        return Policy(groups, compiled.floor)
 
     def _iterate_relaxation(self, tolerance: float, work: int) -> bool:
         """Go on with QMDP or the fast informed bound, and return whether it has converged."""
@@ -323,11 +337,31 @@ class Qmdp:
         return done
 
 
-class Trials(Qmdp):
+class Qmdp(_Method):
+    """Acts as if the state will be known after one step. Its vectors are not what that earns."""
+
+    def round(self, work: int) -> None:
+        self.work += work
+        if self._iterate_relaxation(1e-9 * self._compiled.span, work):
+            self.ended = "settled"
+
+    def finish(self, hurry: Callable[[], bool]) -> Policy:
+        compiled, m = self._compiled, self._compiled.momdp
+        vectors = np.split(self._upper_q, m.first_row[m.first_action[1:-1]])
+        actions = np.split(compiled.model_action, m.first_action[1:-1])
+        groups = [
+            Group(compiled.states_of(x), values.reshape(len(own), -1), own)
+            for x, (values, own) in enumerate(zip(vectors, actions, strict=True))
+        ]
+        return Policy(groups, compiled.floor)
+
+
+class Trials(_Method):
     """Backs up along sampled trials. All its work goes to the policy; its upper bound is QMDP's."""
 
     def __init__(self, settings: _Settings) -> None:
         super().__init__(settings)
+        del self._relaxation  # It is twice the size of the Q-values.
         compiled, self._explore = settings.compiled, settings.explore
         self._ws = make_workspace(compiled, settings.seed, "lower", self._stop)
         budget = max(settings.most_work / 2, 2e7)
@@ -346,9 +380,9 @@ class Trials(Qmdp):
         if not self._compact:
             self._room = _MOST_NUMBERS_UNCOMPRESSED
         self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)
-        self._ws.work[0] = self._backups = self._last_gain = 0
+        self._ws.work[0] = self._backups = self._work_at_last_gain = 0
         self._evaluation_due = 200 * len(compiled.momdp.transitions.weight)
-        self._gain_share = 0.003
+        self._gain_share = _GAIN_SHARE
 
     @property
     def vectors(self) -> int:
@@ -360,11 +394,14 @@ class Trials(Qmdp):
         self._back_up()
         self._maintain()
         if self._bound.alphas.backups > self._backups:
-            self._backups, self._last_gain = self._bound.alphas.backups, int(self._ws.work[0])
-        elif self.work > 2 * self._last_gain + 10**8:
+            self._backups, self._work_at_last_gain = (
+                self._bound.alphas.backups,
+                int(self._ws.work[0]),
+            )
+        elif self.work > 2 * self._work_at_last_gain + 10**8:
             # The gap may be all in the upper bound, so try for smaller gains before giving up.
-            self._gain_share, self._last_gain = self._gain_share / 100, self.work // 2
-            if self._gain_share < 1e-8:
+            self._gain_share, self._work_at_last_gain = self._gain_share / 100, self.work // 2
+            if self._gain_share < _LEAST_GAIN_SHARE:
                 self.ended = "settled"
 
     def finish(self, hurry: Callable[[], bool]) -> Policy:
@@ -380,9 +417,9 @@ class Trials(Qmdp):
     def _set_tolerances(self, ws: Workspace) -> None:
         """Work coarsely while the bounds are far apart, and finely as they close."""
         gap = max(self.upper - self.lower, 0.0)
-        ws.cutoff = min(0.002, 0.03 * gap / self._value_range)
+        ws.cutoff = min(_MOST_CUTOFF, _CUTOFF_PER_GAP * gap / self._value_range)
         ws.min_gain = self._gain_share * gap * (1 - self._compiled.momdp.discount)
-        ws.trial_gap = 0.02 * gap
+        ws.trial_gap = _TRIAL_GAP_SHARE * gap
 
     def _back_up(self) -> None:
         m, alphas, ws = self._compiled.momdp, self._bound.alphas, self._ws
@@ -398,7 +435,7 @@ class Trials(Qmdp):
             bound.prune()
             bound.evaluate_policy_graph(self.work // 30)
             bound.prune()
-            patience = 4 if bound.value > before else 16
+            patience = _PATIENCE_IF_GAINED if bound.value > before else _PATIENCE
             self._evaluation_due = int(1.1 * done[0] + patience * (done[0] - began))
         elif bound.needs_pruning:
             bound.prune()
@@ -468,6 +505,7 @@ class Tandem(Trials):
             self._back_up()
             replays = improving.result()
         self._replays, alphas.upper_q = replays, self._upper_q
+        del snapshot  # Pruning makes a new active set, and can then free the old one first.
         self._maintain()
 
     def finish(self, hurry: Callable[[], bool]) -> Policy:
@@ -483,6 +521,8 @@ class Tandem(Trials):
             if self._iterate_relaxation(1e-3 * gap, self.work - self._relaxation.work):
                 self._graph = UpperBound(self._compiled, self._upper_q, ws)
             ws.work[0] = self._relaxation.work
+            if self._graph is not None:
+                del self._relaxation
         elif (owed := self.work - int(ws.work[0])) > 0:
             replays = self._graph.improve(alphas, gap, owed)
             self.upper = min(self.upper, self._graph.value)
@@ -490,4 +530,9 @@ class Tandem(Trials):
         return self._replays[:0]
 
 
-METHODS = {"tandem": Tandem, "trials": Trials, "perseus": Perseus, "qmdp": Qmdp}
+METHODS: dict[str, Callable[[_Settings], _Method]] = {
+    "tandem": Tandem,
+    "trials": Trials,
+    "perseus": Perseus,
+    "qmdp": Qmdp,
+}

@@ -3,7 +3,8 @@
 A trial starts at the start belief and follows a sampled true state. Its beliefs are then backed up
 in reverse order. It mixes three kinds of action: the policy's own, which refine it where it goes;
 those that would be best if the state were known, which find distant rewards (as in FSVI; Shani,
-Brafman and Shimony 2007); and a few at random.
+Brafman and Shimony 2007); and a few at random. A trial that ends among few hidden states has that
+cheap tail run several times. The upper bound's trials, if any, are replayed and backed up as well.
 
 Perseus (Spaan and Vlassis 2005) fixes a set of beliefs, here gathered by trials. A stage backs
 them up in random order, and skips each that an earlier backup of the stage has improved.
@@ -217,7 +218,7 @@ def _guide_action(
 def _receive_evidence(
     explore: Exploration, first: int, y: int, states: np.ndarray, probs: np.ndarray, ws: Workspace
 ) -> None:
-    """Draw outside evidence, or none, in state `first + y`, and update a belief by it."""
+    """Draw outside evidence in state `first + y`. If there is any, update a belief by it."""
     left = uniform(ws.stream)
     for kind in range(len(explore.evidence)):
         left -= explore.evidence[kind, first + y]
@@ -328,30 +329,47 @@ def run_trials(
 
     `replays` has a row (action, obs) for each step from the start, and a row of -1 after a trial.
     """
-    began, row = ws.work[0], 0
+    began, row = ws.work[0], as_int(0)
     while ws.work[0] < began + work and not (ws.stop[0] or alphas.full):
         length = as_int(1)
         if row < len(replays) and ws.work[0] <= began + work * _REPLAY_SHARE:
-            fits = True
-            while replays[row, 0] >= 0:
-                if fits:
-                    states, probs = belief_at(path, length - 1)
-                    predict(m, replays[row, 0], states, probs, path.predicted)
-                    fits = append(m, path, length, replays[row, 1])
-                    length += fits
-                row += 1
-            row += 1
+            length, row = _replay(m, path, replays, row)
         for repeat in range(_TAIL_REPEATS + 1):
             if repeat or length == 1:
                 length = _simulate_trial(m, alphas, path, length - 1, length, explore, ws)
-            tail = _cheap_tail(m, path, length) if repeat < _TAIL_REPEATS else 0
-            while length > tail and not (ws.stop[0] or alphas.full):
-                length -= 1
-                states, probs = belief_at(path, length)
-                back_up(m, alphas, path.x[length], states, probs, ws)
-            if length != tail or not tail:
+            # Back up only as far as the cheap tail, if any, and then run that tail again.
+            tail = _cheap_tail(m, path, length) if repeat < _TAIL_REPEATS else as_int(0)
+            if not _back_up_in_reverse(m, alphas, path, tail, length, ws) or tail == 0:
                 break
+            length = tail + 1
+
+
+@helper
+def _replay(m: Momdp, path: Trajectory, replays: np.ndarray, row: int) -> tuple[int, int]:
+    """Follow the trial that begins in a row. Return the trajectory's length, and the next row."""
+    length, fits = as_int(1), True
+    while replays[row, 0] >= 0:
+        if fits:
+            states, probs = belief_at(path, length - 1)
+            predict(m, replays[row, 0], states, probs, path.predicted)
+            fits = append(m, path, length, replays[row, 1])
+        if fits:
             length += 1
+        row += 1
+    return length, row + 1
+
+
+@helper
+def _back_up_in_reverse(
+    m: Momdp, alphas: AlphaSet, path: Trajectory, first: int, end: int, ws: Workspace
+) -> bool:
+    """Back up a range of a trajectory's beliefs, last first. False if that was cut short."""
+    for n in range(end - 1, first - 1, -1):
+        if ws.stop[0] or alphas.full:
+            return False
+        states, probs = belief_at(path, n)
+        back_up(m, alphas, path.x[n], states, probs, ws)
+    return True
 
 
 class PerseusStages:

@@ -1,13 +1,18 @@
 """The upper bound: a graph of beliefs, with sawtooth interpolation between them.
 
-V* is convex. So if a belief b is c times a node's belief b_n plus a remainder r >= 0, then
+Each node n has a belief b_n and an upper bound U(b_n) on its optimal value. V* is convex, so with
+c = min_s b(s) / b_n(s), the most of b_n that fits inside a belief b, and r = b - c b_n,
 
-    V*(b) <= c V(b_n) + sum_s r(s) V(s),
+    V*(b) <= c U(b_n) + sum_s r(s) U(s),
 
-where V(s) is the bound at a *corner*, a belief that is sure of s (Hauskrecht 2000). Each action
+where U(s) is the bound at a *corner*, a belief that is sure of s (Hauskrecht 2000). Each action
 and observation at a node has an *edge*, which remembers the best such bound on the next belief as
-`constant + share * value[node]`. The edges make the graph a small MDP, and sweeps of value
-iteration pass improvements round its cycles without touching a belief.
+`constant + share * value[anchor]`, with the reward and the discount folded in. A node's update is
+
+    Q(b_n, a) <- min(Q(b_n, a), sum_o edge(n, a, o)),    U(b_n) <- max_a Q(b_n, a).
+
+Bounds only ever fall, so an old edge is still a bound. The edges make the graph a small MDP, whose
+sweeps pass improvements round its cycles without touching a belief.
 
 Each Q*(., a) is convex too, and interpolating those is tighter, as the remainder must then take
 the same action as the node:
@@ -19,8 +24,9 @@ also run now and then over all nodes, corners and actions at once. That is the f
 of the POMDP whose states are the nodes, as in GapMin (Poupart, Kim and Kim 2011). With MacQueen's
 bounds it converges however near the discount is to 1.
 
-Nodes are added by the trials of HSVI (Smith and Simmons 2004): take the action with the highest
-upper bound, then draw an observation by how much it adds to the gap between the bounds.
+Nodes are added by a randomised variant of HSVI's trials (Smith and Simmons 2004): take the action
+with the highest upper bound, then draw an observation by the square of what it adds to the gap
+between the bounds. Some trials start at a corner.
 """
 
 from collections.abc import Iterator
@@ -76,12 +82,13 @@ class BeliefGraph(Struct):
         constant, share: `[edge]`, both discounted and weighted by the observation's probability.
             The constant of an action's first edge includes the action's reward.
         anchor, fit: `[edge]` is the node that it interpolates from, and c.
-        child: `[edge]` is the node that has its very belief, or -1.
+        child: `[edge]` is the node that has its belief, to single precision, or -1.
         corners: `[state]` is the bound at a corner.
         upper_q: `[row]` is the bound on a corner's Q-value.
         by_hash: A hash table of the nodes, each plus 1.
         dense: `[y]` is 0, except while it holds the belief being interpolated.
         trial: Room for the nodes of a trial.
+        updates, refined_in: The count of node updates, and `[action]`, the last to refine it.
     """
 
     count: int
@@ -104,6 +111,8 @@ class BeliefGraph(Struct):
     by_hash: np.ndarray
     dense: np.ndarray
     trial: np.ndarray
+    updates: int
+    refined_in: np.ndarray
 
 
 class AnchorIndex(Struct):
@@ -161,6 +170,8 @@ class UpperBound:
             upper_q=upper_q.copy(),
             by_hash=np.zeros(2 * _MOST_NODES, np.int32),
             dense=np.zeros(compiled.sizes.max()),
+            updates=0,
+            refined_in=np.zeros(len(compiled.model_action), np.int64),
             trial=np.empty(deepest, np.int64),
         )
         self._replays = np.empty((8 * deepest, 2), np.int64)
@@ -395,6 +406,8 @@ def _node_for(
         if probs[i] > _SLIGHT:
             graph.states[end], graph.probs[end] = states[i], probs[i]
             end += 1
+    if end == begin + 1:  # It has a corner's hash, so it must be that corner.
+        graph.probs[begin] = 1.0
     graph.x[node], graph.hash[node], graph.begin[node + 1] = x, code, end
     graph.first_edge[node + 1] = graph.first_edge[node] + n_edges
     graph.first_q[node + 1] = graph.first_q[node] + last - first
@@ -488,19 +501,20 @@ def _refine(
                 constant, share = informed, 0.0
             ws.work[0] += 100 + 2 * count * (m.first_action[x + 1] - m.first_action[x])
         graph.constant[edge] = reward + m.discount * constant
-        graph.share[edge], reward = m.discount * share, 0.0
+        graph.share[edge] = m.discount * share
+        reward = 0.0  # Only the first edge carries it.
 
 
 @helper
 def _update(m: Momdp, graph: BeliefGraph, index: AnchorIndex, node: int, ws: Workspace) -> int:
     """Refine the action with the highest bound until it stays the highest, and return it."""
-    visit = ws.work[0] = ws.work[0] + 100
-    refined_in = ws.successors
+    ws.work[0] += 100
+    graph.updates += 1
     while True:
         action = _bellman_update(m, graph, node)
-        if refined_in[action] == visit:
+        if graph.refined_in[action] == graph.updates:
             return action
-        refined_in[action] = visit
+        graph.refined_in[action] = graph.updates
         _refine(m, graph, index, node, action, ws)
 
 
@@ -576,7 +590,7 @@ def _draw_observation(
                 weight += excess * excess
                 if uniform(ws.stream) * weight <= excess * excess:
                     drawn = obs
-        reward = 0.0
+        reward = 0.0  # Only the first edge carries it.
     return drawn
 
 

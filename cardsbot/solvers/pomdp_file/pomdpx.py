@@ -63,23 +63,25 @@ def read_pomdpx(path: FilePath, pieces: Iterable[bytes], discount: float | None)
     if root.find("InitialStateBelief") or network.n_observed < n_states:
         drawn = network.draw("InitialStateBelief", _Rows({}, np.ones(1)))
         start = np.bincount(drawn.values["previous"], drawn.probability, n_states)
-    transitions, emissions, rewards = [], [], []
-    batch = max(_BATCH_ROWS // n_states, 1)
-    for first in range(0, n_actions, batch):
-        actions = range(first, min(first + batch, n_actions))
+    transitions, emissions, rewards = [], [], np.empty((n_actions, n_states))
+    size = max(_BATCH_ROWS // n_states, 1)
+    batches = [range(n_actions)[first : first + size] for first in range(0, n_actions, size)]
+    for actions in batches:
         moves = network.draw("StateTransitionFunction", network.each_state(actions, "previous"))
-        signals = network.draw("ObsFunction", network.each_state(actions, "current"))
         transitions += network.matrices(moves, actions, "previous", "current")
-        emissions += network.matrices(signals, actions, "current", "observation")
-        rewards.append(network.rewards(moves, actions))
+        rewards[actions] = network.rewards(moves, actions)
+    for actions in batches:
+        signals = network.draw("ObsFunction", network.each_state(actions, "current"))
+        for matrix in network.matrices(signals, actions, "current", "observation"):
+            emissions.append(revealing(matrix, network.n_observed))
 
     labels = {space: [list(v.values) for v in own] for space, own in network.spaces.items()}
     seen = labels["previous"][: network.n_observed_variables] + labels["observation"]
     try:
         return Model(
             (transitions.pop(0) for _ in range(n_actions)),  # Each is freed once it is copied.
-            (revealing(emissions.pop(0), network.n_observed) for _ in range(n_actions)),
-            np.vstack(rewards),
+            (emissions.pop(0) for _ in range(n_actions)),
+            rewards,
             discount,
             start,
             state_names=joint_names(labels["previous"]),

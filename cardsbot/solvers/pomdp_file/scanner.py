@@ -126,7 +126,7 @@ def _keyword(text: np.ndarray, start: int, end: int) -> int:
     packed = 0
     if end - start <= 8:
         while start < end:
-            packed = packed << 8 | text[start] | _LOWER_CASE
+            packed = packed << 8 | as_int(text[start]) | _LOWER_CASE
             start += 1
     return packed
 
@@ -136,7 +136,7 @@ def _digits(text: np.ndarray, at: int, end: int, number: int) -> tuple[int, int]
     """Append digits to a number, which stops growing past `_EXACT`. Return it and their end."""
     while at < end and _ZERO <= text[at] <= _NINE:
         if number <= _EXACT:
-            number = number * 10 + (text[at] - _ZERO)
+            number = number * 10 + as_int(text[at] - _ZERO)
         at += 1
     return number, at
 
@@ -173,9 +173,9 @@ def _slot(text: np.ndarray, start: int, end: int, names: np.ndarray, kind: int) 
     """Return a name's row in the hash table, or the free row where it belongs."""
     slot, at = kind, start
     while at < end:
-        slot = (slot ^ text[at]) * 0x5851F42D4C957F2D
+        slot = (slot ^ as_int(text[at])) * 0x01000193 & 0xFFFFFFFF
         at += 1
-    slot >>= 32
+    slot ^= slot >> 15
     while True:
         slot = (slot + 1) & (len(names) - 1)
         if names[slot, 0] == UNKNOWN:
