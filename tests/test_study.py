@@ -2,6 +2,7 @@
 
 import asyncio
 import csv
+import random
 import secrets
 import shutil
 import sqlite3
@@ -14,7 +15,9 @@ import pytest
 
 import cardsbot
 from cardsbot import corpus
+from cardsbot.agents.match import begin, seat_pair
 from cardsbot.base.errors import InputError
+from cardsbot.game.deals import random_deals, seed_keys
 from cardsbot.game.rules import DEALER
 from cardsbot.sims import load_records, load_results
 from cardsbot.study import export_study, load_study, views
@@ -259,6 +262,26 @@ def test_an_agent_is_shown_each_message_once_however_many_turns_pass():
         texts.append((seen["text"], bool(seen["heard"])))
         live.apply({"type": "wait", "time": 9, "seat": 1})
     assert texts == [("it's in the top left", True), ("zzz", False), ("", False)]
+
+
+def test_bots_that_act_in_any_order_still_win():
+    game, order = cardsbot.make_game("squares", talk="open"), random.Random(0)
+    agents = seat_pair(game, ["pragmatic"] * 2)
+    for row in random_deals(game, seed_keys(0), 5).tolist():
+        live, turns = LiveGame(in_real_time(game), row), [0, 0]
+        for seat, agent in enumerate(agents):
+            begin(agent, game, seat, 0)
+        while not live.ending:
+            seen = live.apply({"type": "look", "time": 0, "seat": (seat := order.randrange(2))})
+            act(live, seat, agents[seat].act(seen | {"turn": turns[seat]}))
+            turns[seat] += 1
+        assert live.record().won and max(live.actions) < game.n_places
+
+
+def test_a_player_is_told_the_fields_of_a_task_of_ones_own():
+    live = live_game(f"{ROOT / 'envs' / 'guide.py'}:Guide", [0, 1, 2])
+    assert live.view(0).note.startswith("The card is at row 1, column 3; The walker")
+    assert live.view(1).note == "looking"
 
 
 @pytest.mark.parametrize("task", ["squares", "six"])

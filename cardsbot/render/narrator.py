@@ -8,16 +8,18 @@ from cardsbot.game import Game, Observation, Record, rules
 from cardsbot.game.record import text_heard
 from cardsbot.game.rules import DEALER
 from cardsbot.render.scene import Maze, Square, cells, piles_of
-from cardsbot.render.story import NOWHERE, PlayerView, Snapshot, Speech, Story
+from cardsbot.render.story import NOWHERE, PlayerView, Snapshot, Speech, Story, printable
 
 NAMES = ("Player 0", "Player 1")
+_LOOKING = "looking"
 
 
 class Narrator:
     """Follows one game. What a player knows comes from its observations alone.
 
-    As it stands it suits any task with places, cards and `card_here`. A task that shows more
-    overrides `player_view` or `snapshot`, and names its subclass in `Task.narrator`.
+    As it stands it suits any task with places, cards and `card_here`, and notes a task's own fields
+    as `Game.describe` words them. A task that shows more overrides `player_view` or `snapshot`, and
+    names its subclass in `Task.narrator`.
 
     Args:
         game: What is played.
@@ -31,6 +33,7 @@ class Narrator:
         regions = tuple(game.place_of_square.tolist()) if game.has_regions else None
         self.story = Story(Maze(game.board, regions, game.hand_size), game.title, subtitle, names)
         self.story.invisible = cells(game.dealers_board(), "b")
+        self._has_own_fields = bool(game.fields.keys() - {"place", "card_here", "heard", "turn"})
 
     def tell(
         self,
@@ -46,7 +49,13 @@ class Narrator:
             if action > self.game.n_moves
         ]
         snapshot = self.snapshot(state, seen, actions or (-1, -1))
-        self.story.add(snapshot._replace(outcome=_outcome(state[DEALER])), speeches)
+        if outcome := _outcome(state[DEALER]):
+            first, second = (
+                each._replace(note="") if each.note == _LOOKING else each
+                for each in snapshot.players
+            )
+            snapshot = snapshot._replace(players=(first, second), outcome=outcome)
+        self.story.add(snapshot, speeches)
 
     def follow(self, record: Record) -> Story:
         """Add those turns of a record that have not been told."""
@@ -77,9 +86,14 @@ class Narrator:
         here = seen.get("card_here")
         piles = {square: card} if here else before.piles
         searching = self.game.has_regions and action == self.game.search()
+        notes = ["at the card"] if here else ["has found the card"] if piles else []
+        if self._has_own_fields:
+            notes += self.game.describe(seen, None).facts
+        if self.game.next_place.shape[1] <= action <= self.game.n_moves:
+            notes.append(f"chose {self.game.move_name(action)}")
         return PlayerView(
             square,
-            note="at the card" if here else "has found the card" if piles else "looking",
+            note=printable("; ".join(note.rstrip(".") for note in notes)) or _LOOKING,
             piles=piles,
             walls=cells(self.game.board, "b"),
             wanted=frozenset(card),

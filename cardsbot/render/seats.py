@@ -14,7 +14,6 @@ from cardsbot.render.scene import OPTIONS, Heat, Mind, Player, Scene
 
 HEAD = 58
 """The height of a panel that shows no mind."""
-"""So many of the best actions are listed."""
 
 
 def draw_seat(pen: Pen, panel: Rect, scene: Scene, seat: int, selected: str) -> dict[str, Rect]:
@@ -25,10 +24,13 @@ def draw_seat(pen: Pen, panel: Rect, scene: Scene, seat: int, selected: str) -> 
     slots, step = scene.maze.hand_size if player.trail else 0, px(36)
     step = min(step, inner.width // (2 * slots or 1))
     first = inner.right - slots * step + px(4)
-    pen.text(player.name, 16, INK, True, first - left, bottomleft=(left, middle + px(1)))
     crowded = scene.thinking and len(player.mind.maps) > 1
-    note = crowded * player.mind.note or player.note
-    pen.text(note, 12, MUTED, False, first - left, topleft=(left, middle + px(3)))
+    note = player.mind.note if crowded and player.mind.note else player.note
+    top_row, *rest = wrapped(note, px(12), first - left) or [""]
+    base = middle - px(7) if rest else middle
+    pen.text(player.name, 16, INK, True, first - left, bottomleft=(left, base + px(1)))
+    for index, row in enumerate(filter(None, (top_row, " ".join(rest)))):
+        pen.text(row, 12, MUTED, False, first - left, topleft=(left, base + px(3 + 14 * index)))
     hand = draw_cards(pen, (first, middle), step, player.hand, slots, scene, selected)
     if scene.thinking:
         top = panel.top + px(HEAD)

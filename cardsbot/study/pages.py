@@ -93,6 +93,7 @@ def _game(study: Study, participant: Participant, room: Room) -> Json:
     return page(
         study,
         participant.stage,
+        seat=seat,
         round=entry.round + 1,
         rounds=0 if practice else len(study.conditions[entry.condition].rounds),
         board=views.board_of(live.game),

@@ -27,7 +27,17 @@ MAX_NUMBER = 10**15
 def pairing(
     game: Game, pair: Sequence[AgentLike], seed: int = 0, deal: Sequence[int] | None = None
 ) -> Shows:
-    """The games of a seed between two agents."""
+    """Return the games of a seed between two agents, for `watch`.
+
+    Args:
+        game: From `make_game`.
+        pair: An agent for each seat, as `make_agent` takes them.
+        seed: Game N is then game N of `simulate` with this seed.
+        deal: The places to begin every game at, in place of random deals.
+
+    Raises:
+        InputError: If an agent cannot play the game, or the seed or the deal is illegal.
+    """
     agents, names = seat_pair(game, pair), (name_of(pair[0]), name_of(pair[1]))
     _check_dealing(game, seed, deal)
     return lambda number: Session(game, agents, names, seed, number, deal)
@@ -50,7 +60,23 @@ def watch(
     record: FilePath | None = None,
     force: bool = False,
 ) -> None:
-    """Open a window on some games, or record one. The options are those of `cardsbot watch`."""
+    """Open a window on some games until it is closed, or record one.
+
+    Args:
+        shows: From `pairing`, `replays` or `transcripts`.
+        number: The game to begin with, from 0.
+        view: The seat whose knowledge alone is shown, or None for a spectator's view.
+        speed: A multiple of the usual pace.
+        turn: The turn to open at, paused; or that a PNG shows, or a GIF begins at.
+        size: The width and height in pixels; by default 1280 by 720.
+        record: A `.gif` or `.png` file to write. No window is opened then.
+        force: Whether `record` may replace a file that is not an earlier recording.
+
+    Raises:
+        InputError: If an option is out of range, the file cannot be written, or there is no
+            display for the window.
+        AgentError: If an agent raised, or acted illegally.
+    """
     speed = real_number("the speed", speed, least=SLOWEST, most=FASTEST)
     view = None if view is None else whole_number("the seat to view from", view, 0, 1)
     turn = None if turn is None else whole_number("the turn", turn, 0)
@@ -83,7 +109,23 @@ def play(
     out: FilePath | None = None,
     size: tuple[int, int] | None = None,
 ) -> None:
-    """Let a person play in a window, and save the games. The options are `cardsbot play`'s."""
+    """Let a person play in a window until it is closed, and save the games.
+
+    Args:
+        game: From `make_game`.
+        partner: An agent, as `make_agent` takes it; by default the task's own partner.
+        seat: The person's seat, 0 or 1.
+        seed: Fixes the deals, and the partner's random choices.
+        deal: The places to begin every game at, in place of random deals.
+        parser: In fixed talk, what reads the person's texts; by default `corpus.parse`.
+        out: The folder to add the games to; by default a new one in `played/`.
+        size: The width and height in pixels; by default 1280 by 720.
+
+    Raises:
+        InputError: If an option is out of range, the folder holds other games, or there is no
+            display.
+        AgentError: If the partner raised, or acted illegally.
+    """
     seat = whole_number("the seat", seat, 0, 1)
     if parser and game.talk == "open":
         raise InputError("a trained parser reads fixed talk only; give --talk fixed too")

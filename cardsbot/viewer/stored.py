@@ -19,7 +19,16 @@ from cardsbot.viewer.session import Replay, Shows
 
 
 def replays(folder: FilePath, first: int = 0, pair: str | None = None) -> Shows:
-    """The games of one pairing in a folder; by default, of its first. Game `first` must exist."""
+    """Return the stored games of one pairing, for `watch`.
+
+    Args:
+        folder: Results that have turns.
+        first: The number of a game that must be there.
+        pair: The pairing's name; by default the folder's first.
+
+    Raises:
+        InputError: If the folder has no such game.
+    """
     pair = next(sims.load_records(folder, pair, first)).pair
     names = (both[0], both[1]) if len(both := split_agents(pair)) == 2 else NAMES
 
@@ -51,7 +60,15 @@ def _built_in(game: Game, name: str) -> Agent | None:
 
 
 def transcripts(source: FilePath, first: int = 0) -> Shows:
-    """The transcripts in a file, a folder or a zip file. Number `first` must exist."""
+    """Return games in the corpus's format, for `watch`. Damaged ones are named, and left out.
+
+    Args:
+        source: A transcript, or a folder or zip file of them.
+        first: The number of a game that must be there, from 0.
+
+    Raises:
+        InputError: If it cannot be read, or has no such game.
+    """
     found = corpus.read_corpus(source)
     for fault in found.damaged:
         print(f"cardsbot: left out {fault}", file=sys.stderr)

@@ -160,6 +160,7 @@ export class Game {
       event.preventDefault();
       this.#say();
     };
+    const you = /player \d/i.test(board.goal) ? `You (player ${this.page.seat})` : "You";
     const stage = this.practice ? "Practice" : rounds > 1 && `Round ${round} of ${rounds}`;
     const seat = (at, name) =>
       h(
@@ -190,7 +191,7 @@ export class Game {
         h("div.stage", {}, this.maze.element),
         ending && this.#ending(),
       ),
-      h("section.panel.seats", { "aria-label": "Players" }, seat(0, "You"), seat(1, "Partner")),
+      h("section.panel.seats", { "aria-label": "Players" }, seat(0, you), seat(1, "Partner")),
       h(
         "section.panel.controls",
         { "aria-label": "Moves", inert: Boolean(ending) },
@@ -305,7 +306,7 @@ export class Game {
       this.log.append(...lines.map((line) => chatLine(line, ["You", "Partner"])));
       this.log.scrollTop = this.log.scrollHeight;
     }
-    this.maze.draw([view], view, this.#walk);
+    this.#drawMaze();
     this.maze.element.setAttribute(
       "aria-label",
       `The maze. You are in row ${view.square[0]}, column ${view.square[1]}.`,
@@ -329,6 +330,18 @@ export class Game {
       {},
       told.map((words) => h("p", {}, words)),
     );
+  }
+
+  /** A square that no arrow leads to is marked with the last word of its button. */
+  #drawMaze() {
+    const { view } = this;
+    const label = (square) =>
+      view.choices.find(([, , , where]) => String(where) === String(square));
+    const signs = view.signs.map(([square, sign]) => [
+      square,
+      sign.length === 1 ? sign : label(square)?.[1].split(" ").at(-1),
+    ]);
+    this.maze.draw([view], { ...view, signs }, this.#walk);
   }
 
   showTyping() {
@@ -420,6 +433,9 @@ export class Game {
 
   #arrow(direction, held = false) {
     const now = performance.now();
+    const { piles, square, wanted } = this.view;
+    const here = piles.find(([where]) => String(where) === String(square))?.[1] ?? [];
+    if (held && here.some((name) => wanted.includes(name))) return; // A held key stops on a find.
     if (held && (this.#pending > 1 || now - this.#lastStep < 0.8 * STEP_MS)) return;
     this.#lastStep = now;
     this.#act("arrow", { direction });
@@ -433,7 +449,7 @@ export class Game {
       const [reply] = await Promise.all([this.#ask("toward", { square }), sleep(STEP_MS)]);
       if (!reply.walking && this.#walk === square) this.#walk = null;
     }
-    this.maze.draw([this.view], this.view, this.#walk);
+    this.#drawMaze();
   }
 
   async #say() {

@@ -223,11 +223,9 @@ export class Maze {
     );
     this.#layers.above.replaceChildren(
       ...piles.map((each) => pile(each, wanted, taken(each[0]))),
-      ...signs
-        .filter(([, sign]) => sign.length === 1)
-        .map(([[row, column], sign]) =>
-          svg("text", { class: "sign", x: column + 0.5, y: row + 0.8 }, sign),
-        ),
+      ...signs.map(([[row, column], sign]) =>
+        svg("text", { class: "sign", x: column + 0.5, y: row + 0.8 }, sign),
+      ),
     );
     this.#tokens.forEach((each, seat) => {
       each.style.display = places[seat] ? "" : "none";

@@ -29,7 +29,12 @@ export class Spectator {
     view.players.forEach((player, seat) => {
       const { maps, options, unit, note } = player.mind;
       const best = options.map(([name, value, chosen]) =>
-        h(chosen ? "li.chosen" : "li", {}, h("span", {}, name), h("span", {}, value.toFixed(1))),
+        h(
+          chosen ? "li.chosen" : "li",
+          {},
+          h("span", {}, name),
+          h("span", {}, value.toPrecision(3)),
+        ),
       );
       this.seats[seat].replaceChildren(
         h(
