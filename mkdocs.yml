@@ -37,6 +37,9 @@ nav:
       - reference/language.md
       - reference/solvers.md
       - reference/rsa.md
+      - reference/rsa.learned.tuna.md
+      - reference/rsa.learned.colors.md
       - reference/corpus.md
       - reference/plots.md
       - reference/viewer.md
+      - reference/modules.md

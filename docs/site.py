@@ -18,10 +18,13 @@ PACKAGES = (
     "language",
     "solvers",
     "rsa",
+    "rsa.learned.tuna",
+    "rsa.learned.colors",
     "corpus",
     "plots",
     "viewer",
 )
+MODULES = ("cardsbot.rsa.core", "cardsbot.agents.params", "cardsbot.agents.six.params")
 OUTSIDE = (
     "envs/*.*",
     "sims/*.*",
@@ -58,6 +61,7 @@ def on_files(files, config):
     pages["reference/commands.md"] = "\n".join(
         ["# Commands\n", *help_texts(typer.main.get_command(app))]
     )
+    pages["reference/modules.md"] = "\n".join(["# Modules\n", *(f"::: {m}" for m in MODULES)])
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     readme = re.sub(r"\]\((?!https?:|docs/|#)", "](source/", readme)
     pages["index.md"] = readme.replace("](docs/", "](")
