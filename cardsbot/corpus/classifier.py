@@ -176,6 +176,9 @@ PAPER = {"exact": 0.563, "domain": 0.893, "f1": 0.818}
 def train_classifier(phrases: Sequence[Phrase], penalty: float = PENALTY) -> Classifier:
     """Fit the classifier to annotated phrases.
 
+    It is that of Vogel, Bodoia, Potts and Jurafsky (NAACL 2013): one log-linear model for the
+    domain, and one for each tag. Our features are the presence of each lower-case word.
+
     Args:
         phrases: As `read_phrases` returns them.
         penalty: Half the sum of a model's squared weights is multiplied by this.

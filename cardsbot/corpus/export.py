@@ -39,6 +39,10 @@ def transcript_rows(
     A region stands at its central square, and a move between regions is a walk between those.
     Chat is what was said, whatever a noisy channel made of it. In open talk it is as typed.
 
+    A turn is 1,000 ms, and one with no effect, such as a step into a wall, has no row. The one card
+    of regions and squares is `AS`. Both players click "complete" when they win. The six-card task
+    adds the actions `PLAYER_DECLARE_IMPOSSIBLE` and `PLAYER_WITHDRAW_IMPOSSIBLE`.
+
     Args:
         record: The game.
         players: The names of the two seats.

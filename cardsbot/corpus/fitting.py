@@ -111,6 +111,19 @@ def fit_meanings(
 ) -> Fit:
     """Estimate meanings from annotated phrases, or from transcripts through the phrase parser.
 
+    Each formula is scored by the mean log2 probability of held-out tokens. That uses five folds of
+    whole games, and mixes in 1% of the uniform distribution. "auto" tries up to 40 rounds on the
+    same folds, so its score is slightly optimistic. "all" stands for the commonest 100 formulas at
+    most. Phrases on another board, or on no open square, are left out and counted.
+
+    Without `row` and `origin`, X is the row and counting starts at 0. Another reading is taken only
+    if it alone puts every speaker on an open square. If one merely fits better, the error asks.
+
+    In transcripts, denials, questions, plans and advice do not count. A claim about a card counts
+    at that card's square, if it names the card or the game has only one. A place alone is about
+    what the partner just asked, or else the speaker. "The top left corner" is `top left`, unless
+    one of `formulas` has the tag `corner`.
+
     Args:
         source: A CSV file, a folder or a zip file.
         formulas: Such as "top right", "C_room" or "middle(top & right)". "acl2013" and

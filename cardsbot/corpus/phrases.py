@@ -88,6 +88,9 @@ def read_phrases(
 ) -> list[Phrase]:
     """Read the texts and formulas of annotated phrases.
 
+    A table may have a million phrases, and a row that begins with `#` is a comment. A heading in
+    doubt, such as `Freq` or `Domian`, is refused until `columns` settles it.
+
     Args:
         source: A CSV file, or a folder or zip file that holds `wccfl30-location-phrases.csv`.
         columns: The file's own heading for any of `COLUMNS`, as in `{"text": "Utterance"}`. An

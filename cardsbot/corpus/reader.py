@@ -48,6 +48,19 @@ def name_boards(boards: Counter[Board]) -> dict[Board, str]:
 class Corpus:
     """Some transcripts, with pandas tables of their games, events and utterances.
 
+    The tables have these columns:
+
+    - `games`: `game`, `file`, `board`, the numbers of `cards`, `events`, `moves`, `utterances`,
+      `pickups` and `drops`, `seconds`, `clicked_complete`, `closed`, and the metadata in lower
+      case.
+    - `events`: `game`, `line`, `agent`, `time`, `action`, `contents`, and the agent's `row` and
+      `col` after it.
+    - `utterances`: `game`, `line`, `agent`, `time`, `text`, the speaker's `row` and `col`, and
+      `board`.
+
+    In the files of `cardsbot corpus stats --out`, text that begins with `=`, `+`, `-` or `@` gets
+    an apostrophe, so that a spreadsheet does not run it.
+
     Attributes:
         transcripts: Those that could be read.
         damaged: For each of the others, its file, line and fault.
@@ -168,6 +181,9 @@ def read_corpus(source: FilePath, progress: Callable[[float], None] | None = Non
 
     Where some files are named `cards_*.csv`, only those are read. A game that is in several
     releases of the Cards corpus is read once.
+
+    A transcript with an unreadable row or a square off the grid is left out. The limits are 200,000
+    files, 100 MB a file, 1 GB in all and 260 different cards a game.
 
     Args:
         source: Its path.

@@ -52,6 +52,18 @@ _KNOWN = (*_ACTIONS, *METADATA, ENVIRONMENT, COMPLETE, CLOSE)
 def read_transcript(path: FilePath) -> Transcript:
     """Read one game's CSV file.
 
+    The agent is `Server`, `Player 1` or `Player 2`. Rows and columns of the board count from 0 at
+    the top left. The contents depend on the action:
+
+    - `CREATE_ENVIRONMENT`: the board's rows joined by `;`, then `NEW_SECTION`, then `row,col:CARD;`
+      for each card.
+    - `PLAYER_INITIAL_LOCATION`, `PLAYER_MOVE`: `row,col`.
+    - `PLAYER_PICKUP_CARD`, `PLAYER_DROP_CARD`: `row,col:CARD`.
+    - `CHAT_MESSAGE_PREFIX`: what was typed.
+    - `PLAYER_1`, `P1_MAX_TURNS` and the other metadata: a value, which becomes a column of
+      `Corpus.games`.
+    - Any other action is kept as it is.
+
     Args:
         path: A file with rows of agent, time in milliseconds, action and contents. A header is
             optional.

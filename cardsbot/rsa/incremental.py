@@ -26,6 +26,10 @@ Words = tuple[Hashable, ...]
 class Incremental:
     """A speaker who chooses one word at a time, and a listener who reasons after each.
 
+    A prefix means the share of its completions that are true (Cohn-Gordon, Goodman and Potts 2019).
+    Our pragmatic listener counts the choice of every word so far as evidence, and not only that of
+    the last. The model takes no latents.
+
     Args:
         lexicon: Whole utterances x states, as for `RSA`. An utterance is text, which is split at
             spaces, or a tuple of words. One that is true of nothing still counts as grammatical.

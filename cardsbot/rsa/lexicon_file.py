@@ -37,7 +37,8 @@ def read_lexicon(
     """Read a CSV file as the `lexicon`, `prior` and `costs` of `RSA`.
 
     A cell is a weight, or a word such as TRUE or x. In a table that marks only the true cells, the
-    others may be blank.
+    others may be blank. Titles and a column of notes are skipped. A file may have 50 million
+    characters.
 
     Args:
         path: The file.

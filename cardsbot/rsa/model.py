@@ -37,6 +37,54 @@ class RSA:
     `lambda message, state, threshold: ...`; a Series, DataFrame or mapping, which is matched by
     label; or a list or array, which has no labels and is in the model's order.
 
+    A missing, extra or repeated label is an error. A table whose index and columns are named for
+    variables or features depends on those. An xarray object is refused; convert it to pandas.
+    Beside other latents or contexts, several lexicons need "lexicon" in one of the two, with
+    weights or None. `on_arrays` has a function called once, on arrays, which suits a large model.
+
+    S2 and later speakers address the listener below with its latents summed out, as in Bergen, Levy
+    and Goodman (2016). They still heed a latent that the question, evidence, utility, costs,
+    message prior, channel or alpha depends on. With a channel (Bergen and Goodman 2015), for h
+    heard:
+
+    - `L0(s | h) ∝ prior[s] Σ_m message_prior[m] lexicon[m, s] channel[m, h]`
+    - `Sn(m | s) ∝ message_prior[m] exp(alpha (Σ_h channel[m, h] utility(h, s) - costs[m]))`
+    - `Ln(s | h) ∝ prior[s] Σ_m Sn(m | s) channel[m, h]`
+
+    A `utility` may name any of these parameters:
+
+    - `informativity`: log L(n-1)(state | message), or that of the answer to the question. It is
+      -inf for a false message.
+    - `listener`: the same as a probability.
+    - `expected`: `expected(payoff)` is the mean payoff when the listener draws a `guess` at the
+      state. The payoff is a table by the state guessed, or a function of `guess` and any of
+      `state`, the latents and the contexts.
+    - `inferred`: `inferred("phi", ...)` is the log probability that L(n-1) gives to the speaker's
+      own values of those variables.
+    - `table`: `table(part)` makes an array of a table by message, or of a function of any
+      variables.
+    - `level`: the speaker's n.
+    - A variable or feature: its values.
+
+    No table holds a NaN. These are the edge cases:
+
+    - If a message is true of no state that the prior allows, no speaker says it, and listeners have
+      no row for it. If no message describes a state, or its prior is 0, listeners give it 0, and
+      speakers have no row for it. This holds within each context and each latent value.
+    - A message that a speaker never uses keeps its reading from the level below. One whose
+      probability is too small for a float, as at an alpha of 10,000, still has its right reading.
+    - At an alpha of 0 a speaker says each true message equally often. At `math.inf`, utilities
+      within 1e-12 tie.
+    - A utility of NaN, as 0 times -inf is, raises an error that names the cell.
+    - Each level multiplies rounding errors by alpha. Where alpha to the power of the level is over
+      a million, a table is refused if noise of 1e-14 moves any probability by 1e-5.
+
+    A model has a cell for each combination of its variables, messages and states. It needs about 80
+    bytes a cell, or 24 for a plain table without latents. A function may be called 50 million
+    times. With the usual utility each level only rescales a power of the lexicon; with latents that
+    holds only for L1. Other models are computed in logs, which takes some tens of times longer.
+    From 500,000 cells Numba does the rescaling, and the first model waits for it to load.
+
     Args:
         lexicon: How well each message fits each state, from 0 up: messages x states, or a
             function. A list, mapping or 3-D array of lexicons adds the latent "lexicon".
@@ -52,16 +100,21 @@ class RSA:
         questions: Maps each question under discussion to a function of the state that answers
             it, or to features' names. It adds the latent "question".
         evidence: Pr(observation | state), for a speaker who knows the latent "observation" and not
-            the state, and so chooses by expected utility.
+            the state, and so chooses by expected utility. It is observations x states, or a
+            function, which needs the values of "observation" in `latents`.
         utility: Replaces `lambda informativity: informativity`. It is called once, on arrays, and
             may also take `listener`, `expected`, `inferred`, `table`, `level` and any variable.
         literal_prior: The prior of L0, if it differs. "uniform" makes `prior` one of salience.
         prior_at: "last" gives `prior` only to the pragmatic listener that is asked for, and a
             uniform one to L0 and all those that it imagines, as in Frank et al. (2016).
-        message_prior: A weight for each message, which alpha does not scale.
-        latent_prior: A joint weight for the latents, for those that are not independent.
-        channel: Pr(heard | message), for messages that may be misheard: messages x messages.
-        first: "speaker" starts from a literal speaker: S0, L1, S1, L2 and so on.
+        message_prior: A weight for each message, which alpha does not scale. 0 bars a message.
+        latent_prior: A joint weight for the latents, for those that are not independent. It may
+            depend on the contexts and the state.
+        channel: Pr(heard | message), for messages that may be misheard: messages x messages,
+            or a function of `message`, `heard`, latents and contexts. A listener's rows are then
+            what is heard, and a speaker's columns what is said.
+        first: "speaker" starts from a literal speaker: S0, L1, S1, L2 and so on, where
+            S0 ∝ exp(alpha (log lexicon - costs)).
 
     Attributes:
         messages, states: The labels, which count up from 0 for an array.
@@ -154,6 +207,13 @@ class RSA:
         log: bool = False,
     ) -> pd.DataFrame:
         """Ln: `[m, s]` is Pr(state s | message m), or its natural log.
+
+        The contexts are the first levels of the rows. L0 sums over the latents too, and weights
+        each value by its prior and by the chance that the message is true under it. Name them in
+        `by` or `given` to see the L0 that S1 addresses.
+
+        A listener may hear only some features of a message, as when the speaker chooses a parse
+        with the words: `by="words"`. The speakers below it still address one who hears it all.
 
         Args:
             n: The level, from 0; from 1 if the speaker goes first.

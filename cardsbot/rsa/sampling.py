@@ -30,6 +30,8 @@ def sampled(
 ) -> RSA:
     """An `RSA` over sampled messages. Those that are true of no state are dropped.
 
+    The result is an estimate, so compare some values of `seed`.
+
     Args:
         lexicon: A function of `message`, `state` and any other variables.
         draw: Returns one message, given a NumPy generator.

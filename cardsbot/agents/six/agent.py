@@ -97,6 +97,9 @@ def check_size(game: Game) -> None:
 class SixBot(Bot):
     """A player of the six-card task, in fixed talk. `bots.OpenTalkBot` is the one for open talk.
 
+    It believes in an invisible wall after five failed steps, and plans over 256 sampled futures. On
+    a board in parts it says no to runs that it has ruled out, and declares when none is left.
+
     Args:
         params: Its parameters; by default those of `dialog`. On a muted channel it does not speak.
         prices: [messages], what each message costs to say, in moves. By default each costs

@@ -34,6 +34,8 @@ _IN_FULL = {AFFIRM: CARD_AT, DENY: CARD_NOT_AT}
 class OpenTalkBot(SixBot):
     """A `SixBot` that reads every message of a text, and says its own messages as one text.
 
+    It says up to three messages in a turn, or more if they are answers.
+
     Args:
         params: Its parameters; by default those of `dialog`.
     """
@@ -127,7 +129,11 @@ class SixListener(Implementation):
 
 
 class SixDialog(SixListener):
-    """DialogBot in fixed talk. Its `speech_cost` is a share of the win, which is 300 moves here."""
+    """DialogBot in fixed talk. Its `speech_cost` is a share of the win, which is 300 moves here.
+
+    The game's `message_cost` is added to that. A subclass of `DialogBot` may override
+    `speech_price`.
+    """
 
     uses = frozenset({"noise", "speech_cost", "speech_price"})
     win_in_moves = 300

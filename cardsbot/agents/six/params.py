@@ -17,6 +17,9 @@ class SixParams:
 
     A name that begins with `p_` is a probability, and one that ends in `_moves` or `_turns` has
     that unit. Each field's comment in the source says what it is.
+
+    `python sims/tune_six.py NAME...` tunes them in self-play on generated mazes. Those for quiet
+    and erring partners were only tried beside scripted partners.
     """
 
     # What kind of player it is.

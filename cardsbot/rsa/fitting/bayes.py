@@ -45,6 +45,9 @@ class Posterior:
     If the chains did not converge, the estimates and the evidence are NaN and the methods raise
     `InputError`. `draws` and the diagnostics remain, to show what went wrong.
 
+    WAIC and LOO are by participant, or else by response, and take up to 50,000 participants or
+    different responses. `loo` and `to_arviz` need the `arviz` extra.
+
     Attributes:
         draws: A column for each free parameter; four chains, one after another.
         table: A row for each continuous one: `mean`, `sd`, `median`, and `low` and `high`, its
@@ -204,6 +207,10 @@ def posterior(
     seed: int = 0,
 ) -> Posterior:
     """Draw from the posterior, and measure the model's evidence.
+
+    The model is compiled, and limited in size, as for `maximum_likelihood`. Compiled models of nine
+    or more parameters use NumPyro's NUTS, and the rest use emcee. The evidence is by bridge
+    sampling.
 
     Args:
         model, responses: As for `maximum_likelihood`.

@@ -24,6 +24,9 @@ MOST_CELLS = 100_000
 class Check:
     """The responses beside simulated reruns of the experiment.
 
+    There are 1,000 reruns, of up to 100,000 cells. The `p_value` uses the data twice, so it errs
+    towards passing.
+
     Attributes:
         table: A row for each cell of the model's table that was tested: its `part`, `given` and
             `about` labels; `n` responses; the share or mean `observed`; the `model`'s own

@@ -72,6 +72,18 @@ def read_experiment(
 ) -> Experiment:
     """Read an experiment's file.
 
+    These headings need no option, beside the name of each role itself:
+
+    - message: utterance, word, sentence.
+    - state: object, referent, world; and target, but never as a choice.
+    - response: choice, answer, rating, slider.
+    - count: n, frequency, responses, unless they could be row numbers.
+    - participant: subject, subid, workerid.
+
+    Labels match whatever their letter case and spacing. Notes, constants, row numbers, totals and
+    `#` comments are skipped. A lexicon's first or last state that no row names may need `--states`
+    to confirm it. A file may have 100 million characters.
+
     Args:
         path: The file.
         displays: From a lexicon file; None if this file has a `truth` or `objects` columns.

@@ -105,6 +105,17 @@ def maximum_likelihood(
 ) -> Fit:
     """Find the likeliest parameters, and the values that a likelihood-ratio test would keep.
 
+    The search climbs by L-BFGS-B from four starts, and the intervals are by profile likelihood. No
+    search is sure to find a narrow peak far from the rest.
+
+    A long search compiles the model with JAX, and checks the result against the plain function.
+    That works for NumPy, pandas and `RSA`, unless the model branches on a parameter or passes it to
+    `math` or JAX. It then runs as plain Python, some tens of times slower, and
+    `result.likelihood.compiled` is false.
+
+    The limits are 1,000 free parameters, 3 random effects, 100 combinations of discrete values,
+    10^9 choices or ratings and 10^7 sliders.
+
     Args:
         model: Takes the parameters by name, and returns a labelled table of predictions.
         responses: `Choices`, `Ratings` or `Sliders`; or a dict of them, if the model returns one.

@@ -124,7 +124,14 @@ class Responses(ABC):
         return f"<{type(self).__name__}: {len(self):,} responses>"
 
     def as_table(self, predictions: Any) -> Table:
-        """What a model returned. A Series is one row or column if the other has no labels."""
+        """What a model returned. A Series is one row or column if the other has no labels.
+
+        Args:
+            predictions: A DataFrame or a Series.
+
+        Raises:
+            InputError: It is neither.
+        """
         if isinstance(predictions, pd.Series) and not all(self._names):
             return predictions.to_frame("") if self._names[0] else predictions.to_frame("").T
         if not isinstance(predictions, pd.DataFrame | pd.Series):
@@ -138,6 +145,12 @@ class Responses(ABC):
         """A copy that knows where its items lie in this table.
 
         A Series lists its cells one by one: the rows' levels of labels first, then the columns'.
+
+        Args:
+            table: The model's predictions, as `as_table` returns them.
+
+        Raises:
+            InputError: The table repeats a label, or has no cell for some response.
         """
         if isinstance(table, pd.DataFrame):
             rows, columns = table.axes
@@ -192,16 +205,34 @@ class Responses(ABC):
         return np.unique(places)
 
     def sizes(self, counts: np.ndarray) -> np.ndarray:
-        """The number of responses behind each of `cells`, given a count for each item."""
+        """The number of responses behind each of `cells`, given a count for each item.
+
+        Args:
+            counts: `[item]`, how many responses each item stands for.
+
+        Returns:
+            `[cell]`. For choices, each cell has the total of its row.
+        """
         return np.bincount(self.cell, counts, len(self.cells))
 
     def describe(self, item: int) -> str:
-        """An item, as an error shows it."""
+        """An item, as an error shows it.
+
+        Args:
+            item: Its position in `items`.
+        """
         named = zip(self._names, self.items[item], strict=False)
         return ", ".join(f"{' and '.join(map(str, n))} {label!r}" for n, label in named if n)
 
     def fault(self, predicted: np.ndarray) -> str | None:
-        """Why these predictions for `cells` will not do, if they will not."""
+        """Why these predictions for `cells` will not do, if they will not.
+
+        Args:
+            predicted: `[cell]`, the model's prediction for each of `cells`.
+
+        Returns:
+            The reason, or None. Predictions must be finite, and for choices each row must sum to 1.
+        """
         return None if np.isfinite(predicted).all() else "has a prediction that is not finite"
 
     def observed(self) -> np.ndarray:
@@ -211,23 +242,52 @@ class Responses(ABC):
 
     @abstractmethod
     def log_likelihood(self, predicted: np.ndarray, link: Link) -> np.ndarray:
-        """The log probability or density of one response of each item."""
+        """The log probability or density of one response of each item.
+
+        Args:
+            predicted: `[cell]`, the model's prediction for each of `cells`.
+            link: The value of each parameter in `priors`, by name.
+
+        Returns:
+            `[item]` natural logs.
+        """
 
     @abstractmethod
     def moments(self, predicted: np.ndarray, link: Link) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the variance of one response in each cell."""
+        """The mean and the variance of one response in each cell.
+
+        Args:
+            predicted: `[cell]`, the model's prediction for each of `cells`.
+            link: The value of each parameter in `priors`, by name.
+
+        Returns:
+            Two `[cell]` arrays. A choice counts as 1 in its own cell and 0 in the rest of its row.
+        """
 
     @abstractmethod
     def simulate(
         self, predicted: np.ndarray, link: Link, sizes: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
-        """The sum of `sizes` simulated responses in each cell."""
+        """The sum of `sizes` simulated responses in each cell.
+
+        Args:
+            predicted: `[cell]`, the model's prediction for each of `cells`.
+            link: The value of each parameter in `priors`, by name.
+            sizes: `[cell]` whole numbers of responses, as the method `sizes` gives them.
+            rng: The source of random numbers.
+
+        Returns:
+            `[cell]` sums. For choices, they are how often each option was chosen.
+        """
 
 
 class Choices(Responses):
     """Forced choices among the K columns of a model's table, whose rows must sum to 1.
 
         Pr(choice) = (1 - lapse) p + lapse / K
+
+    For several levels of labels, name as many columns: `given=["item", "message"]`. If rows differ
+    in their options, the model returns a Series whose last level is the option.
 
     Args:
         data: A row for each response, or for each count of equal ones.
@@ -306,7 +366,7 @@ class Ratings(Responses):
         data, given, count, participant: As for `Choices`.
         about: The column that holds the table's column labels: for a listener, the state rated.
         response: The column that holds the rating.
-        scale: Every level, from the lowest: `range(1, 8)`, or `["false", "true"]`.
+        scale: All 2 to 21 levels, from the lowest: `range(1, 8)`, or `["false", "true"]`.
         slope, cut, gap: Numbers, ranges or priors. `cut` is the first cut; each gap has its own
             parameter. The defaults are half-Cauchy(5), normal(0, 5) and half-normal(2).
 

@@ -47,6 +47,10 @@ def read_rounds(
 
     As in the paper, a round in which only the listener wrote does not count.
 
+    Rows and columns may be in any order. A round's messages are joined in the order of `msgTime`,
+    or else of the file. A gzipped file's name must end in `.gz`, and a corpus may have 200 million
+    characters. The paper's splits need one or more whole splits, in the official order.
+
     Args:
         corpus: A table in the layout of `filteredCorpus.csv`.
         splits: A table of gameid and split, or "paper" for the paper's splits.

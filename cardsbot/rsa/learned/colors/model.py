@@ -34,6 +34,9 @@ class Description(NamedTuple):
 class ColorModel:
     """Ensembles of literal networks, and the pragmatic agents that are built on them.
 
+    Samples use the same random numbers in every round, so a round's result does not depend on the
+    others.
+
     Attributes:
         games: The ids of the games that it was trained or tuned on.
     """
@@ -86,6 +89,9 @@ class ColorModel:
         """The likeliest descriptions of `colors[target]`, among those that S0 draws for it.
 
         S1 weighs S0's probability by how surely L0 would pick the target.
+
+        There is no heard utterance to compare, so this S1 is S0 times L0 to the power 8, over 128
+        samples. That power is not fitted.
 
         Args:
             colors: As for `guess`.

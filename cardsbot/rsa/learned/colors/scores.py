@@ -19,14 +19,29 @@ def evaluate(
 ) -> list[dict[str, Any]]:
     """Score the listeners.
 
+    The result has a row for each listener (`model`) and each `condition` that has rounds, "all"
+    first. `cardsbot rsa colors evaluate --json` prints the same rows. Their fields are:
+
+    - `rounds`, `rounds_trained_on`: the rounds scored, and those from the model's training games.
+    - `accuracy`, `accuracy_interval`: the share in which the target is likeliest, from 0 to 1. Ties
+      share the credit.
+    - `perplexity`: that of the target, from 1 (certain) up. Chance is 3.
+    - `gain`, `gain_interval`, `p`: the paired difference from L0 in accuracy, and its two-sided
+      test.
+    - `perplexity_p`: the same test, of the target's log probability.
+    - `people`: the share in which the human listener clicked the target.
+
+    Intervals are 95%. They and the t tests treat each game as one group, but never give a smaller
+    error than independent rounds would. Both are None for one game, and an interval is None if
+    every round has the same value.
+
     Args:
         model: From `train` or `load`.
         rounds: From `read_rounds`; at least one.
         progress: Is called with the share of the work that is done.
 
     Returns:
-        A row for each listener and each condition that has rounds, `all` first: the `accuracy`,
-        `perplexity` and `gain` on L0, with intervals that take each game as one cluster.
+        The rows.
     """
     if not rounds:
         raise InputError("there are no rounds to score")

@@ -23,7 +23,10 @@ _MOST_BYTES = 300_000_000
 
 
 def save(model: ColorModel, path: FilePath) -> None:
-    """Write a model, in the place of any file of that name, or raise `InputError`."""
+    """Write a model, in the place of any file of that name, or raise `InputError`.
+
+    The file is plain arrays and JSON, of format 1 and about 9 MB. It is never unpickled.
+    """
     about = {
         "format": FORMAT,
         "cardsbot": VERSION,

@@ -131,6 +131,15 @@ def train(
 ) -> ColorModel:
     """Train literal listeners and speakers, two at a time, and tune the pragmatic listeners.
 
+    The first listener and speaker are trained without a fifth of the games. Those games choose the
+    sharpness, alpha and the blend, by likelihood. The other members train on all the games, and
+    each ensemble averages its members' log scores. A seed fixes the result on one machine.
+
+    Each network sees a colour in CIELAB, RGB and Fourier terms of hue, beside its differences from
+    the other two, so their order cannot matter. Suffixes are split off, and rare words are
+    corrected to near common ones. L0 also reads runs of three and four letters. The vocabulary
+    keeps 4,096 tokens.
+
     Args:
         rounds: From `read_rounds`.
         members: How many listeners to average, and as many speakers.

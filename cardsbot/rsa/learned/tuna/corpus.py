@@ -45,6 +45,10 @@ def read_trials(folder: FilePath) -> list[Trial]:
 
     As in Monroe and Potts (2015), what was said keeps only attributes that the target has.
 
+    A missing position is the value "unknown", which is an attribute like any other. The limits are
+    10,000 trials, 30 entities a trial, 14 attributes a target and 300 different attributes a
+    domain.
+
     Returns:
         The trials, in the order of their domains and ids.
 

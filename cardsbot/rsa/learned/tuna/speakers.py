@@ -83,6 +83,21 @@ def fit(
 ) -> LearnedSpeaker | PlainSpeaker:
     """Train a speaker, whose `predict(scenes)` gives the attributes to name in each scene.
 
+    A model's name gives its features:
+
+    - `basic`: an attribute of the entity with an attribute of the message.
+    - `gen`: the message's types, their pairs, one present with another absent, its length, and how
+      many of its attributes are false of the entity.
+    - `context`: both of those; what each type and the whole message rule out among the distractors;
+      the target with each type; and the message as a whole.
+    - `condition`: all of those, and the speaker's instruction with each feature of the message
+      alone.
+    - `speaker`: all of those, and who is speaking (s101 of trial s101t2) with the same features.
+
+    Training is by L-BFGS under Gaussian priors. Three inner folds choose the penalties on the many
+    sparse weights by likelihood, and exact matches choose plain RSA's cost. The other penalties are
+    fixed.
+
     Args:
         trials: Those of one domain.
         model: A key of `MODELS`.

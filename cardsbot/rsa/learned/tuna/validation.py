@@ -32,8 +32,10 @@ def cross_validate(
         progress: Is called with the share of the work that is done.
 
     Returns:
-        A row for each domain and model: the scores, the errors by attribute, each fold's
-        settings, the weights as a mean over the folds, and the predictions by trial.
+        A row for each `domain` and `model`. It has `knows_condition` and `knows_speaker`; the
+        number of `trials`; `accuracy` and `dice`, from 0 to 1, with `accuracy_interval` and
+        `dice_interval`; the `errors` by attribute; each fold's `settings`; the `weights`, as a
+        mean over the folds; and the `predictions` by trial.
 
     Raises:
         InputError: A model is unknown, or a fold leaves too few trials to train on.
