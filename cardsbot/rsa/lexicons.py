@@ -37,7 +37,7 @@ def refinements(
         The lexicons, each named for what those messages mean in it, as in "some: 1, 2; all: 3".
 
     Raises:
-        InputError: One of the messages is true of nothing, or the lexicons would be over 200,000.
+        InputError: One of the messages is true of nothing, or there would be over 200,000 lexicons.
     """
     parts = read_parts(lexicon := pd.DataFrame(lexicon))
     chosen = lexicon.index if messages is None else as_labels("messages", "message", messages)
@@ -78,7 +78,7 @@ def compose(
         Potts et al. (2016), a choice that leaves some sentence true of nothing is dropped.
 
     Raises:
-        InputError: Every choice is dropped, or the choices are over 200,000.
+        InputError: Every choice is dropped, or there are over 200,000 choices.
     """
     columns = as_labels("the states", "state", states)
     rows = as_labels("the sentences", "message", list(sentences))

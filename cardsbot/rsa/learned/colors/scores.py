@@ -41,7 +41,7 @@ def evaluate(
         progress: Is called with the share of the work that is done.
 
     Returns:
-        The rows.
+        Those rows, each as a dict.
     """
     if not rounds:
         raise InputError("there are no rounds to score")
