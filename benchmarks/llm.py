@@ -1,6 +1,6 @@
 """Language models in batches, against a mock server on 127.0.0.1. It takes about a minute.
 
-python benchmarks/llm.py [speed | play]
+python benchmarks/llm.py [speed | work | play]
 """
 
 import json
@@ -41,53 +41,35 @@ def batch(agent, games, concurrency):
 
 
 def speed(targets):
-    import cardsbot as library
-    from cardsbot.agents import TextAgent
-
     with server(0) as agent:
         batch(agent, 1, 1)  # Whatever is compiled on first use.
     with server(DELAY) as agent:
-        calls, seconds, _ = batch(agent, 10, 1)
+        calls, seconds, _ = batch(agent, 8, 1)
         note("one game at a time: calls a second", alone := calls / seconds)
-        calls, seconds, megabytes = batch(agent, 1920, 64)
+        calls, seconds, megabytes = batch(agent, 1280, 64)
     note("64 games at once: calls a second", calls / seconds)
     targets.at_least("64 games at once: times as fast", calls / seconds / alone, 50)
     targets.at_least("  the same, against the mock's delay alone", calls / seconds * DELAY, 50)
     targets.at_most("64 games at once: MB", megabytes, 500)
 
+
+def work(targets):
+    """The processor's time a call, with the walking, the partner and the files."""
     from mock_llm import plays_well
 
+    import cardsbot as library
+    from cardsbot.agents import TextAgent
+
     def milliseconds(agent):
+        library.simulate([(agent, "pragmatic")], "squares", 2)
         with tempfile.TemporaryDirectory() as folder:
             began = process_time()
-            games = library.simulate([(agent, "dialog")], "squares", 200, SEED, out=folder)
+            games = library.simulate([(agent, "pragmatic")], "squares", 300, SEED, out=folder)
             return 1000 * (process_time() - began) / games["calls"].sum()
 
+    targets.at_most("ms a call, all but the openai library", milliseconds(TextAgent(plays_well)), 2)
     with server(0) as agent:
-        library.simulate([(agent, "dialog")], "squares", 2)
-        note("ms a call with the openai library, and a call's turns", milliseconds(agent))
-    agent = TextAgent(plays_well)
-    note("ms a call without it", milliseconds(agent))
-    targets.at_most("ms a call in the view, the reader and the log", own_work(agent), 2)
-
-
-def own_work(agent):
-    """The time in `TextAgent.act`, with its walking and its log, over the calls."""
-    import cardsbot as library
-
-    class Timed(type(agent)):
-        spent = 0.0
-
-        def act(self, observation):
-            began = process_time()
-            action = super().act(observation)
-            Timed.spent += process_time() - began
-            return action
-
-    with tempfile.TemporaryDirectory() as folder:
-        pair = Timed(agent.reply), "pragmatic"
-        games = library.simulate([pair], "squares", 100, SEED, out=folder)
-    return 1000 * Timed.spent / games["calls"].sum()
+        note("ms a call with it", milliseconds(agent))
 
 
 def play(targets):
@@ -111,7 +93,7 @@ if __name__ == "__main__":
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         del os.environ[name]
     figures = Targets()
-    for part in (speed, play):
+    for part in (speed, work, play):
         if sys.argv[1:] in ([], [part.__name__]):
             part(figures)
     figures.finish()

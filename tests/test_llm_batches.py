@@ -4,6 +4,8 @@ import itertools
 import json
 import os
 import random
+import re
+import signal
 import socket
 import threading
 import time
@@ -85,6 +87,29 @@ def test_the_limit_stops_a_run_that_then_goes_on(cli, server, out):
         assert "limit of 7 new calls" in result[2] and "the same command goes on" in result[2]
         assert len(server.requests) == needed + 7 * stops
     assert result[1] == whole and len(server.requests) == 2 * needed and stops >= 3
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_waits_for_the_replies_on_their_way(spawn, server, tmp_path):
+    asked, answered = threading.Barrier(4, timeout=120), threading.Event()
+    server.answer = lambda request: (asked.wait(), answered.wait(120), "wait")[2]
+    pair = "--pair", "llm@model=m,random"
+    with spawn("-m", "cardsbot", "simulate", *pair, "--concurrency", 3, "--out", "r") as run:
+        asked.wait()
+        run.send_signal(signal.SIGINT)
+        assert any(line.startswith("Waiting to store") for line in run.stderr)
+        answered.set()
+        assert "the same command goes on" in run.stderr.read()
+    assert len(calls_in(tmp_path / "r")) == len(server.requests) == 3
+
+
+def test_a_sweep_labels_its_calls_and_its_page(cli, server, tmp_path):
+    sweeps = "--sweep", "llm@temperature=0,1", "--sweep", "talk=fixed,open"
+    server.answer = lambda request: f"note at {request['temperature']}\nwait"
+    assert cli("simulate", *PAIR, *sweeps, "--games", 1, "--max-moves", 1, "--out", "r")[0] == 0
+    assert calls_in(tmp_path / "r").talk.tolist() == ["fixed", "fixed", "open", "open"]
+    page = (tmp_path / "r" / "dialogues.html").read_text("utf-8")
+    assert re.findall(r"<code>note at (\d)", page) == ["0", "1", "0", "1"]
 
 
 def test_a_line_cut_short_by_a_kill_is_dropped(cli, server, tmp_path):
@@ -236,6 +261,7 @@ def test_the_key_is_in_no_file_and_no_error(cli, server, tmp_path, monkeypatch):
         for pair in (f"llm@model=m@{option},listener", f"llm@{option}"):
             status, _, err = cli("simulate", "--pair", pair)
             assert status == 2 and "may hold no key" in err and KEY not in err
+    assert KEY not in cli("check", f"llm@model=m@key_variable={KEY}")[2]
     monkeypatch.setenv("OPENAI_API_KEY", f"{KEY}\nx")
     status, _, err = cli("simulate", *PAIR)
     assert status == 2 and KEY not in err

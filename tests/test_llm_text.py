@@ -12,6 +12,7 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from mock_llm import plays_well
+from viewer_driver import Person
 
 import cardsbot
 from cardsbot import InputError, make_game
@@ -92,6 +93,8 @@ THERE = ("go", {at(3, 10)})
         ("Go to (3, 10).", [THERE]),
         ("move to column 10, row 3", [THERE]),
         ("goto r3c10", [THERE]),
+        ("go to (row 3, col 10) (the card is there)", [THERE]),
+        ("search the remaining squares", [("search", {*range(231)})]),
         ("search rows 1-2, columns 1 to 2", [("search", {0, 1, at(2, 1), at(2, 2)})]),
         ("search", [("search", {*range(231)})]),
         ('SAY: "It\'s here; go left, then up!"', [("It's here; go left, then up!", 1)]),
@@ -285,6 +288,9 @@ def test_templates_can_be_replaced_and_are_hashed(tmp_path):
     (tmp_path / "turn.txt").write_text("$map\n$card")
     with pytest.raises(InputError, match=r"turn.txt, line 2: unknown placeholder \$card"):
         Prompts(tmp_path)
+    (tmp_path / "turn.txt").write_text("\n")
+    with pytest.raises(InputError, match="is empty"):
+        Prompts(tmp_path)
     (tmp_path / "turn.txt").rename(tmp_path / "trun.txt")
     with pytest.raises(InputError, match="is not a prompt's name"):
         Prompts(tmp_path)
@@ -296,6 +302,16 @@ def test_the_prompts_command_prints_and_copies(cli, tmp_path):
     assert "already exists" in cli("prompts", "--out", "mine")[2]
     _, out, _ = cli("prompts", "--task", "regions", "--single-steps", "--prompts", "mine")
     assert re.search(r"You are in region \d+", out) and "go to" not in out
+
+
+def test_a_person_can_play_beside_it():
+    script = Script("wait", "say hello to you")
+    person = Person(SQUARES, TextAgent(script), deal=(0, 5, 100))
+    person.say("where are you?")
+    person.press("right")
+    assert '"where are you?"' in script.prompts[1][1]["content"]
+    assert [line.text for line in person.scene.lines] == ["where are you?", "hello to you"]
+    person.screen.worker.stop()
 
 
 # The environment

@@ -34,8 +34,8 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "llm": LanguageModel,
 }
 _SECRET = re.compile(
-    r"(?:^|,)\s*llm\s*@(?:.*@)?\s*(?:(?:\w*api_?key|key|token)\s*="
-    r"|base_url\s*=[^@,]*(?:\?|@(?!\s*\w+\s*=|\w*(?:$|,))))",
+    r"\s*llm\s*@(?:.*@)?\s*(?:(?:\w*api_?key|key|token)\s*=|key_variable\s*=[^@]*-"
+    r"|base_url\s*=(?:[^@]*\?|[^@/]*//[^@/]*@(?!\s*\w+\s*=)))",
     re.I,
 )
 """A key, or a URL with a password or a query, in a model's name."""
@@ -136,7 +136,7 @@ def with_usual_talk(
 
 def _refuse_secrets(text: str) -> None:
     """Results and errors repeat an agent's name, so this comes before any of them."""
-    if _SECRET.search(text):
+    if _SECRET.match(text):
         raise InputError(
             "llm: a name is stored with the results, so it may hold no key, and its base_url no "
             "password or query; set OPENAI_API_KEY, or name another variable with @key_variable="
@@ -161,11 +161,11 @@ def split_agents(text: str, folder: Path = Path()) -> list[str]:
         text: As in "dialog,my_file.py:Mine@size=(2,3)".
         folder: Where a relative path begins.
     """
-    _refuse_secrets(text)
     pieces, names = text.split(","), []
     while pieces:
         joined = [",".join(pieces[:count]) for count in range(1, min(len(pieces), 64) + 1)]
         names.append(next((each for each in joined if _is_whole(each, folder)), joined[0]))
+        _refuse_secrets(names[-1])
         del pieces[: joined.index(names[-1]) + 1]
     return names
 

@@ -50,11 +50,12 @@ def spare_file(models: Sequence[TextAgent], *run: object) -> Path | None:
         run: What tells the run from others.
     """
     root = cache.folder()
-    if root and all(isinstance(model, LanguageModel) for model in models):
+    servers = [model.reply.base_url for model in models if isinstance(model, LanguageModel)]
+    if root and len(servers) == len(models):
         with suppress(InputError):
             make_folder(root / "calls")
             check_writable(root / "calls", root)
-            return root / "calls" / f"{cache.digest(*run)}.jsonl"
+            return root / "calls" / f"{cache.digest(servers, *run)}.jsonl"
     return None
 
 

@@ -39,7 +39,7 @@ nav a { display: inline-block; min-width: 2rem; margin: 2px; text-align: center;
 nav a.lost { background: #f6d9dc; text-decoration: line-through }
 section { background: #fff; border-radius: 8px; margin: 1rem 0; padding: 1rem }
 .game { display: flex; flex-wrap: wrap; gap: 1rem; align-items: flex-start }
-.maze { flex: 1 1 22rem; max-height: 92vh } ol { flex: 1 1 22rem; list-style: none; margin: 0;
+.maze { flex: 1 1 22rem; max-height: 92vh } ol { flex: 1 1 28rem; list-style: none; margin: 0;
   padding: 0; min-width: 0 }
 @media (min-width: 50rem) { .maze { position: sticky; top: 1rem } }
 .s0 { --own: #0072b2; --pale: #e1f0fa } .s1 { --own: #b84800; --pale: #fdebd7 }
@@ -47,13 +47,13 @@ li { margin: .3rem 0; padding: .2rem .6rem; border-left: 4px solid var(--own) }
 li.said { background: var(--pale); border-radius: 0 8px 8px 0 }
 small, summary { color: #606b7b } summary { cursor: pointer; font-size: 13px }
 b { color: var(--own) } em { color: #be1e2d } bdi, code { white-space: pre-wrap }
-code { color: #1c2430 } pre { font-size: 12px; white-space: pre-wrap; background: #f1f3f6;
+code { color: #1c2430 } pre { font-size: 11.5px; white-space: pre-wrap; background: #f1f3f6;
   padding: .5rem }
 .wall { fill: #3a4454 } .faint { fill: #969fad } .edge { stroke: #c3cad4; stroke-width: .08 }
 .trail { fill: none; stroke: var(--own); stroke-width: .13; stroke-linejoin: round; opacity: .75 }
 .start { fill: none; stroke: var(--own); stroke-width: .12 } .spoke { fill: var(--own) }
 .card { fill: #fad648; stroke: #1c2430; stroke-width: .04 }
-svg text { font-size: .45px; text-anchor: middle; dominant-baseline: central; fill: #1c2430 }
+svg text { font-size: .42px; text-anchor: middle; dominant-baseline: central; fill: #1c2430 }
 svg .on { fill: #fff; font-size: .4px }
 </style>
 """
@@ -170,17 +170,20 @@ def _maze(record: Record, walls: str) -> Iterator[str]:
         moved = path[np.append(True, np.diff(path, axis=0).any(axis=1))]
         points = " ".join(f"{x:g},{y:g}" for x, y in moved)
         yield f'<polyline class="trail s{seat}" points="{points}"/>'
+    piles = defaultdict[int, list[str]](list)
     for name, place in zip(game.deck, game.card_places(record.states[0, DEALER]), strict=True):
         if place >= 0:
-            y, x = game.coordinates[place]
-            yield f'<rect class="card" x="{x - 0.42}" y="{y - 0.42}" width=".84" height=".84"/>'
-            yield f'<text x="{x}" y="{y}">{escape(name)}</text>'
+            piles[place].append(escape(name))
+    for place, names in piles.items():
+        (y, x), label = game.coordinates[place], names[0] + ("+" if len(names) > 1 else "")
+        yield f"<g><title>{' '.join(names)}</title>"
+        yield f'<rect class="card" x="{x - 0.46:g}" y="{y - 0.46:g}" width=".92" height=".92"/>'
+        yield f'<text x="{x}" y="{y}">{label}</text></g>'
     first_said: dict[tuple[Any, ...], int] = {}
     for turn, seat, _ in record.chat:
         first_said.setdefault((seat, *spots[seat][turn].tolist()), turn)
-    cards = set(game.card_places(record.states[0, DEALER]).tolist())
     for (seat, x, y), turn in first_said.items():
-        if record.states[turn, seat, PLACE] in cards:  # Beside the card, and not over it.
+        if record.states[turn, seat, PLACE] in piles:  # Beside the card, and not over it.
             x, y = x + 0.8 * seat - 0.4, y + 0.8 * seat - 0.4
         yield f'<circle class="spoke s{seat}" cx="{x:g}" cy="{y:g}" r=".43"/>'
         yield f'<text class="on" x="{x:g}" y="{y:g}">{turn}</text>'

@@ -57,7 +57,7 @@ class ChatModel:
         if not isinstance(model, str) or not model.strip():
             raise InputError(f"model must be a name, in quotes if it is a number, not {model!r}")
         self.model, self.parameters, self._variable = model, dict(parameters or {}), key_variable
-        self._url = _checked_url(base_url or os.environ.get(_URL) or None)
+        self.base_url = _checked_url(base_url or os.environ.get(_URL) or None)
         self._timeout = real_number("timeout", timeout, above=0, most=86_400)
         self._retries = whole_number("retries", retries, 0, 100)
         if reserved := self.parameters.keys() & {"model", "messages", "stream", "n"}:
@@ -66,7 +66,7 @@ class ChatModel:
             json.dumps(self.parameters, allow_nan=False)
         except (TypeError, ValueError) as error:
             raise InputError(f"the request's fields must be JSON: {error}") from None
-        if not self._key() and (self._url is None or key_variable != _KEY):
+        if not self._key() and (self.base_url is None or key_variable != _KEY):
             raise InputError(
                 f"set {key_variable}, or give the base_url of a server that needs none"
             )
@@ -94,7 +94,7 @@ class ChatModel:
         except IndexError:
             client = openai.OpenAI(
                 api_key=self._key() or "none",
-                base_url=self._url,
+                base_url=self.base_url,
                 timeout=openai.Timeout(self._timeout, connect=min(self._timeout, 10)),
                 max_retries=self._retries,
             )

@@ -147,13 +147,14 @@ class TextPlayer:
                 self._commands.appendleft(command._replace(turns=command.turns - 1))
             return command.action
         searching = command.verb == "search"
-        if view.place in command.places and not (searching and view.is_searched(view.place)):
+        done = view.searched if searching else set()
+        if view.place in command.places and view.place not in done:
             # Where a place must be searched to be seen, that is tried once.
             return view.game.search() if searching and not self._has_just_searched() else None
         path = self._path
         on_course = path and path[-1] in view.atlas.exits[view.place]
-        if not on_course or (searching and view.is_searched(path[0])):
-            goals = {p for p in command.places if not (searching and view.is_searched(p))}
+        if not on_course or path[0] in done:
+            goals = command.places - done
             path = self._route(goals, view.blocked) or self._route(goals - view.blocked, ())
             self._path = path
         return view.atlas.exits[view.place][path.pop()] if path else None
@@ -161,7 +162,7 @@ class TextPlayer:
     def _has_just_searched(self) -> bool:
         return self._last == self.view.game.search() and not self._has_answer
 
-    def _route(self, goals: set[int], avoided: Collection[int]) -> list[int]:
+    def _route(self, goals: frozenset[int], avoided: Collection[int]) -> list[int]:
         """A shortest path to the nearest goal, from its end back; empty if there is none."""
         exits, start = self.view.atlas.exits, self.view.place
         came_from, frontier = {start: start}, [start]

@@ -66,6 +66,8 @@ def _templates_in(folder: Path) -> dict[str, Path]:
 
 def _read(path: Path, fields: tuple[str, ...]) -> Template:
     text = read_text(path, _MAX_CHARACTERS)
+    if not text.strip() and path.stem.lower() in ("turn", "retry"):
+        raise InputError(f"{path}: is empty; delete it to use the built-in template")
     for found in Template.pattern.finditer(text):
         if not found["escaped"] and (found["named"] or found["braced"]) not in fields:
             line = 1 + text.count("\n", 0, found.start())

@@ -28,14 +28,15 @@ _BULLET = re.compile(r"(?:[\s>#*_`•-]|\d{1,2}[.)]\s)+")
 _LABEL = re.compile(
     r"(?:(?:my|final|next) )?(?:action|answer|command|move|reply)s?(?: \d)?[*_]*:[\s*_`]*", re.I
 )
-_WRAPPED = re.compile(r"""\[(.*)\]|"(.*)"|'(.*)'|\$*\\boxed\{(?:\\text\{)?(.*?)\}+\$*""")
+_WRAPPED = re.compile(r"""\[(.*)\]|"(.*)"|'(.*)'|\$*\\boxed\{(?:\\text\{)?([^}]*)\}+\$*""")
 _SPEECH = re.compile(
     r"(say|tell (?:my |your |the )?partner|message(?=[*_]*:)|note(?: to self)?)"
     r"(?:[*_`]*[:,][*_`]*\s*|[*_`]*\s+|(?=[(\"“]))(.+)",
     re.I,
 )
-_QUOTATION = re.compile(r"""\(?(?:"(.*)"|“(.*)”|'(.*)')\)?(?:[\s.,;]*|[.,;]? (?:and|then) (.+))""")
+_QUOTATION = re.compile(r"""\(?(?:"(.*)"|“(.*)”|'(.*)')\)?(?:[.,;]?|[.,;]? (?:and|then) (.+))""")
 _THEN = re.compile(r"\s*;\s*|,? (?:and )?then |,? and (?=say|wait|search|pick|drop)", re.I)
+_REMARK = re.compile(r" (?:\([^(]*\)\.?$|# |// )")
 _INTENT = re.compile(
     r"(?:(?:so|ok|okay|now|then|therefore),? )*(?:i(?: will|'ll|’ll| should| choose to)?|let's) "  # noqa: RUF001
     r"(?:now )?(.+?)(?:,? (?:because|since|in order|to (?:find|look|see|explore|check)) .*)?",
@@ -52,8 +53,11 @@ _WAIT = re.compile(rf"(stay|wait|pass|do nothing)(?: here| put)?(?: for \D+)?(?:
 _GO = re.compile(
     r"(?:(?:go|move|walk|head|travel|return)(?: back)? (?:to|towards?)|goto|go):? (.+)"
 )
-_SEARCH = re.compile(r"(?:search|explore)(?::? (?:in |at |on )?(.+))?")
-_EVERYWHERE = re.compile(r"everywhere|everything|all|(?:the )?(?:whole )?(?:board|maze|map|rest)")
+_REST = r"(?:the )?(?:rest|(?:remaining|unsearched|unexplored) (?:squares|regions|areas?))"
+_SEARCH = re.compile(rf"(?:search|explore)(?::? (?:(?:{_REST} )?(?:in|at|on|of) )?(.+))?")
+_EVERYWHERE = re.compile(
+    rf"everywhere|everything|all|{_REST}|(?:the )?(?:whole |entire )?(?:board|maze|map)"
+)
 _REGION = re.compile(rf"(?:region )?{_NUMBER}")
 _SPAN = rf"{_NUMBER}(?: ?(?:-|to|through) ?{_NUMBER})?"
 _ROWS, _COLUMNS = rf"(?:rows?|r)[ =]?{_SPAN}", rf"(?:columns?|cols?|c)[ =]?{_SPAN}"
@@ -190,10 +194,16 @@ class _LineReader:
                     line = (quotation[4] or "").removeprefix("then ")
                 commands.append(self._speech(speech[1].lower(), text.strip()))
             else:
-                first, line, *_ = *_THEN.split(line, maxsplit=1), ""
+                then = _THEN.search(line, 0, _LONGEST_COMMAND)
+                first, line = (line[: then.start()], line[then.end() :]) if then else (line, "")
                 if len(first) > _LONGEST_COMMAND:
                     raise _NoCommand
-                commands.append(self._command(_plain(first)))
+                try:
+                    commands.append(self._command(_plain(first)))
+                except _NoCommand:
+                    if not (remark := _REMARK.search(first)):
+                        raise
+                    commands.append(self._command(_plain(first[: remark.start()])))
         return commands
 
     def _speech(self, verb: str, text: str) -> Command:

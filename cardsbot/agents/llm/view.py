@@ -136,12 +136,14 @@ class TextView:
         place: Where the player is.
         turn: The number of this turn.
         contents: What was last seen at each place, as in `Percept`.
+        searched: The places whose contents are known.
         blocked: The places that a step has failed to enter.
     """
 
     def __init__(self, game: Game) -> None:
         self.game, self.place, self.turn = game, 0, 0
         self.contents: dict[int, str | None] = {}
+        self.searched: set[int] = set()
         self.blocked: set[int] = set()
         self._percept = Percept((), {})
         self._chat: deque[str] = deque(maxlen=CHAT_LINES)
@@ -151,10 +153,6 @@ class TextView:
     def atlas(self) -> Atlas:
         """The game's map and names."""
         return atlas_of(self.game)
-
-    def is_searched(self, place: int) -> bool:
-        """Whether the player knows what lies at a place."""
-        return self.contents.get(place) is not None
 
     def update(self, observation: Observation, action: Action | None) -> list[str]:
         """Take in a turn's observation.
@@ -186,6 +184,7 @@ class TextView:
         for place, content in percept.contents.items():
             if content is not None or not self.contents.get(place):
                 self.contents[place] = content
+                (self.searched.discard if content is None else self.searched.add)(place)
         self._percept, heard = percept, observation["heard"]
         if text := observation.get("text") or (heard and game.sentence(game.n_moves + heard)):
             self._add("partner", text)
@@ -213,7 +212,7 @@ class TextView:
 
     def _searched(self) -> str:
         game, names = self.game, self.atlas.names
-        done = sorted(filter(self.is_searched, self.contents))
+        done = sorted(self.searched)
         if game.has_regions:
             lines = [f"Regions that you have searched: {', '.join(map(str, done)) or 'none'}."]
         else:
