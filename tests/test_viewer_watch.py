@@ -291,3 +291,11 @@ def test_a_transcript_replays_with_its_cards_hands_and_free_text(cli, write):
     assert end.piles == {(1, 2): ("KS",), (1, 3): ("4H",), (2, 5): ("10C",)}
     assert (end.outcome, end.walls) == ("Ended after 2 moves", {(1, 4)})
     assert cli("watch", "--transcript", "game.csv", "--record", "a.gif", *SMALL[:2])[0] == 0
+
+
+def test_a_turn_after_an_early_win_records_the_last(cli, tmp_path):
+    watch = ("watch", "--task=regions", "--pair=listener,listener", "--deal=3,3,3")
+    status, _, error = cli(*watch, "--turn=49", "--record=late.png")
+    assert status == 0 and "which is shown instead" in error
+    assert cli(*watch, "--record=last.png")[0] == 0
+    assert (tmp_path / "late.png").read_bytes() == (tmp_path / "last.png").read_bytes()

@@ -1,6 +1,7 @@
 """Pictures and animations of a game, which need no display."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +20,7 @@ from cardsbot.render.renderer import pixels
 from cardsbot.render.scene import Scene
 from cardsbot.render.story import Story, View
 from cardsbot.viewer.screen import seconds
-from cardsbot.viewer.session import Show
+from cardsbot.viewer.session import Session, Show
 
 MAX_TURNS = 10_000
 _MARK = "cardsbot watch"
@@ -56,7 +57,11 @@ def record(
             raise InputError(f"a recording holds up to {MAX_TURNS:,} turns; give --max-moves")
         show.advance()
     if turn is not None and turn > story.turns:
-        raise InputError(f"there is no turn {turn}; this game ends at turn {story.turns}")
+        missing = f"there is no turn {turn}; this game ends at turn {story.turns}"
+        if not isinstance(show, Session) or turn > show.game.max_turns:
+            raise InputError(missing)
+        print(f"cardsbot: {missing}, which is shown instead", file=sys.stderr)
+        turn = story.turns
     canvas = pygame.Surface(size or SIZE)
     with writing(path) as file:
         if still:
