@@ -103,7 +103,7 @@ def test_a_message_reshapes_the_listeners_map_on_the_turn_that_it_is_shown(seat)
     shows = viewer.pairing(SQUARES, [Talker, Hearer][:: 1 if seat else -1])
     for story in (told(shows(0)), told(shows(1))):
         before, after = (story.scene(turn) for turn in (4, 5))
-        assert (before.lines, after.lines[0].text) == ([], "it's on the left side")
+        assert (before.lines, after.lines[0].text) == ([], "it's on the left")
         left = SQUARES.coordinates[:, 1] < 8
         shares = [each.players[seat].mind.maps[0].chances[left].sum() for each in (before, after)]
         assert shares[0] == pytest.approx(left.mean()) and shares[1] > 0.7
