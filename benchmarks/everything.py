@@ -3,7 +3,7 @@
 Each cell is a whole process on one core, start-up included, with its peak memory. Warm runs have
 compiled code and policies cached. A cold run has an empty cache; there is one for the first N of
 the three sizes (by default only the small one). Words choose rows by name. Minigrid's rows need
-`minigrid`. The inputs are drawn by lot, and nothing was tuned on them. `benchmarks/learned.py`
+`minigrid`. The inputs are drawn at random, and nothing was tuned on them. `benchmarks/learned.py`
 times the learned models, which need corpora.
 """
 
@@ -112,6 +112,7 @@ def results(games: int) -> str:
 
 PLAY = f"simulate --seed {SEED} --json"
 SWEEPER = f"{HERE.parent / 'envs' / 'sweeper.py'}:Sweeper"
+GUIDE = HERE.parent / "envs" / "guide.py"
 ROWS = [
     Row("simulate, regions", "games", 50_000, PLAY + " --games {n} --out out"),
     Row(
@@ -127,6 +128,18 @@ ROWS = [
     ),
     Row("simulate, own agent", "games", 2_000, f"{PLAY} --pair {SWEEPER},dialog --games {{n}}"),
     Row("simulate --maxims", "games", 2_000, PLAY + " --pair dialog,dialog --maxims --games {n}"),
+    Row(
+        "simulate, open talk",
+        "games",
+        200,
+        PLAY + " --task squares --talk open --pair pragmatic,pragmatic --games {n} --out out",
+    ),
+    Row(
+        "simulate, own task",
+        "games",
+        200,
+        f"{PLAY} --task {GUIDE}:Guide --pair {GUIDE}:Player,{GUIDE}:Player --games {{n}}",
+    ),
     Row("check", "games", 20, f"check {SWEEPER} --games {{n}}"),
     Row("Python: simulate", "games", 50_000, "batch({n})"),
     Row("Python: load_results", "games", 10_000, "load('{file}')", results, False),
