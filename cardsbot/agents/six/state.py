@@ -5,6 +5,7 @@ is six consecutive cards of a suit. A set of cards, or of runs, is the bits of o
 message is three integers: its act, its description (or NONE) and the set of cards that it names.
 """
 
+import functools
 import math
 from typing import Any, NamedTuple
 
@@ -253,6 +254,13 @@ def make_tables(
     Returns:
         The tables, and the distances on the board.
     """
+    tables, paths = _shared_tables(game, params)
+    return tables._replace(prices=prices, workspace=make_workspace(game.n_places)), paths
+
+
+@functools.lru_cache(4)
+def _shared_tables(game: SixGame, params: SixParams) -> tuple[SixTables, DistanceTables]:
+    """All but the prices and the workspace. No bot changes these, so many can share one copy."""
     paths, (likelihood, sayable) = distance_tables(game), _descriptions(game, params)
     true = game.description_truths[: len(sayable)].copy()
     words = [len(game.places.phrase(each).split()) for each in range(len(sayable))]
@@ -278,7 +286,7 @@ def make_tables(
         axis,
         likelihood**2 @ axis / (likelihood**2).sum(axis=1),
         np.array(messages),
-        prices,
+        np.empty(0),
         np.random.default_rng(0).permuted(quantiles, axis=1),
         make_workspace(game.n_places),
     )
