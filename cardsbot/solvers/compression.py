@@ -31,9 +31,9 @@ COMPACT = 2000
 _SHRINK, _RELINKED, _MOST_REPAIRS = 0.7, 0.3, 2
 """Each step keeps this share of the nodes, and reconsiders this share of the edges. A graph that
 has lost too much gets so many steps at the same size to win it back."""
-_QUICK_SWEEPS, _MOST_SWEEPS = 8, 600
-_MOST_VALUES = 4_000_000
-_SWEEPS_IN_ALL = 150
+_LAST_SWEEPS, _ESTIMATE_SWEEPS, _MOST_SWEEPS = 8, 36, 300
+_MOST_VALUES = 3_000_000
+_SWEEPS_IN_ALL = 200
 """About the work of a whole compression, in sweeps over the first graph."""
 _SLIGHT = 1e-20
 
@@ -72,7 +72,7 @@ def compress(
 
     if count > COMPACT or not bound.closed:
         best = _shrink_to_compact(bound, bound.value - 0.6 * large_loss, sweeps_left)
-        _certify(best, max(0.1 * large_loss, 0.01 * small_loss))
+        _certify(best, max(0.3 * large_loss, 0.01 * small_loss))
         if bound.closed and best.value < bound.value - large_loss:
             best = bound
         count = len(best.needed())
@@ -96,28 +96,37 @@ def _shrink_to_compact(
 ) -> LowerBound:
     """Return a graph of `COMPACT` nodes, or more if need be, whose values are estimates."""
     ranked, visits = _by_occupancy(bound, memory=0.0)
-    size = int(max((visits > 1e-5 * visits.sum()).sum(), sweeps_left(_SWEEPS_IN_ALL * 3)))
+    size = int(max((visits > 1e-5 * visits.sum()).sum(), sweeps_left(_SWEEPS_IN_ALL * 2)))
     size = min(size, max(_MOST_VALUES // int(bound.compiled.sizes.max()), COMPACT))
     best = graph = bound
-    repairs = 0
+    repairs, best_size, least_to_shrink = 0, size, least_value
     while True:
         size = min(size, len(ranked))
         graph = _relinked(graph.subset(ranked[:size]))
         if not bound.closed:
             bound.alphas = graph.alphas  # There is no way back to it, so free its memory.
-        for _ in range(int(np.clip(sweeps_left(size) / 30, _QUICK_SWEEPS, _SWEEPS_IN_ALL))):
-            graph.sweep(graph.alphas.values)
+        # A few plain sweeps would not do: a cycle that earns nothing loses its value too slowly.
+        values = graph.alphas.values
+        values[:] = solve_linear(graph.sweep, values, graph.ws.min_gain, _ESTIMATE_SWEEPS)
         graph.refresh()
-        if best is bound or graph.value >= min(least_value, best.value):
-            best = graph
+        if best is bound and not bound.closed:  # What forgetting has cost is lost at any size.
+            least_to_shrink += min(graph.value - bound.value, 0)
+        is_smaller = size < 0.9 * best_size and graph.value >= least_to_shrink
+        if best is bound or is_smaller or graph.value > best.value:
+            best, best_size = graph, size
         target = max(COMPACT - (graph.alphas.count - size), COMPACT // 2)
-        shrinks = size > target and graph.value >= least_value
+        shrinks = size > target and graph.value >= least_to_shrink
         repairs = 0 if shrinks else repairs + 1
-        if repairs > _MOST_REPAIRS or (not shrinks and sweeps_left(size) < _SWEEPS_IN_ALL):
+        if graph.value >= least_value:
+            most_repairs = _MOST_REPAIRS if sweeps_left(size) > 2 * _SWEEPS_IN_ALL else 0
+        else:
+            most_repairs = 0 if bound.closed and sweeps_left(size) <= 0 else 2 * _MOST_REPAIRS
+        if repairs > most_repairs or (repairs > 1 and best is not graph):
             return best
         ranked, _ = _by_occupancy(graph, memory=1.0)
         if shrinks:
-            size = max(int(size * _SHRINK), target) if sweeps_left(size) > 0 else target
+            size = int(size * _SHRINK) if sweeps_left(size) > 0 else target
+            size = size if size > 1.15 * target else target
 
 
 def forget(bound: LowerBound, numbers: int) -> None:
@@ -148,7 +157,7 @@ def _certify(graph: LowerBound, error: float) -> None:
     tolerance = max(error * (1 - graph.compiled.momdp.discount), 1e-15 * abs(values).max())
     values[:] = solve_linear(graph.sweep, values, tolerance, _MOST_SWEEPS)
     graph.evaluate(0, np.inf, 0, 0)
-    for _ in range(_QUICK_SWEEPS):  # These can only raise the values, which stay certified.
+    for _ in range(_LAST_SWEEPS):  # These can only raise the values, which stay certified.
         graph.sweep(values)
     graph.refresh()
 

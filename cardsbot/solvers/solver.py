@@ -72,6 +72,8 @@ _MOST_CUTOFF, _CUTOFF_PER_GAP = 0.002, 0.03
 """The `cutoff` of `best_slot`: at most the first, and else in proportion to the relative gap."""
 _PATIENCE_IF_GAINED, _PATIENCE = 4, 16
 """The work on backups for each unit on policy-graph evaluation, if that last gained, and if not."""
+_FAR_FASTER, _SLOW_SHARE = 10, 0.25
+"""While the lower bound gains so many times faster, the upper gets only this share of work."""
 _SECONDS_PER_WORK = 0.6e-9
 _COMPRESSION_WORK, _COMPRESSION_TIME = 0.4, 0.2
 """Compression may take this share of the work done before it, and of the time allowed."""
@@ -484,6 +486,8 @@ class Tandem(Trials):
         self._second_thread = settings.second_thread
         self._upper_ws = make_workspace(self._compiled, settings.seed, "upper", self._stop)
         self._graph: UpperBound | None = None
+        self._upper_work, self._upper_share = 0, 1.0
+        self._last_review = 3 * 10**8, self.lower, self.upper
         if self.converged:
             return
         if fast_informed_work(self._compiled) < _LONGEST_SWEEP:
@@ -495,6 +499,7 @@ class Tandem(Trials):
         self.work += work
         self._set_tolerances(self._ws)
         self._set_tolerances(self._upper_ws)
+        self._share_work(work)
         alphas = self._bound.alphas
         snapshot = alphas.replace(active=alphas.active._replace(sets=alphas.active.sets.copy()))
         if self._second_thread is None:
@@ -514,16 +519,25 @@ class Tandem(Trials):
             self._graph = None
         return super().finish(hurry)
 
+    def _share_work(self, work: int) -> None:
+        """Give the upper bound as much work as the lower, or less while it gains far less."""
+        if self.work > 1.5 * self._last_review[0]:
+            _, lower, upper = self._last_review
+            is_slow = self.lower - lower > _FAR_FASTER * (upper - self.upper)
+            self._upper_share = _SLOW_SHARE if is_slow else 1.0
+            self._last_review = self.work, self.lower, self.upper
+        self._upper_work += int(self._upper_share * work)
+
     def _improve_upper_bound(self, alphas: AlphaSet) -> np.ndarray:
         """Finish the fast informed bound, and then grow the belief graph. Return its trials."""
         ws, gap = self._upper_ws, self.upper - self.lower
         if self._graph is None:
-            if self._iterate_relaxation(1e-3 * gap, self.work - self._relaxation.work):
+            if self._iterate_relaxation(1e-3 * gap, self._upper_work - self._relaxation.work):
                 self._graph = UpperBound(self._compiled, self._upper_q, ws)
             ws.work[0] = self._relaxation.work
             if self._graph is not None:
                 del self._relaxation
-        elif (owed := self.work - int(ws.work[0])) > 0:
+        elif (owed := self._upper_work - int(ws.work[0])) > 0:
             replays = self._graph.improve(alphas, gap, owed)
             self.upper = min(self.upper, self._graph.value)
             return replays

@@ -57,8 +57,8 @@ _SWEEP_SHARE = 0.4
 """The work on sweeps, for each unit on trials."""
 _FROM_CORNERS = 0.2
 """The share of trials that start from a corner. Every interpolation rests on those."""
-_MOST_NODES, _MOST_BYTES = 2**19, 130_000_000
-"""The limits on the graph's size. Memory is only used as it fills."""
+_MOST_NODES, _MOST_BYTES, _BYTES_PER_ROW = 2**19, 120_000_000, 400
+"""The limits on the graph's size. What the model itself takes counts too, up to half the bytes."""
 _NODE_BYTES, _ENTRY_BYTES, _EDGE_BYTES = 120, 12, 36
 _MOST_CORNERS = 2000
 """With more states than this, value iteration is not run over the whole graph."""
@@ -74,7 +74,7 @@ class BeliefGraph(Struct):
     """The nodes and edges.
 
     Attributes:
-        count: The number of nodes.
+        count, most_bytes: The number of nodes, and the memory that they may take.
         x, value, hash: `[node]` is its observed state, its bound and a hash of its belief.
         begin: `[node]` is where its belief begins in `states` and `probs`.
         q, first_q: The bounds on each node's Q-values, and `[node]`, where those begin.
@@ -92,6 +92,7 @@ class BeliefGraph(Struct):
     """
 
     count: int
+    most_bytes: int
     x: np.ndarray
     value: np.ndarray
     hash: np.ndarray
@@ -152,6 +153,7 @@ class UpperBound:
         entries = _MOST_BYTES // _ENTRY_BYTES + int(compiled.sizes.max())
         self._graph = BeliefGraph(
             count=0,
+            most_bytes=max(_MOST_BYTES - _BYTES_PER_ROW * len(upper_q), _MOST_BYTES // 2),
             x=np.zeros(_MOST_NODES, np.int64),
             value=np.zeros(_MOST_NODES),
             hash=np.zeros(_MOST_NODES, np.int64),
@@ -400,7 +402,7 @@ def _node_for(
     begin = end = graph.begin[node]
     n_edges = m.first_obs[last] - m.first_obs[first]
     size = _NODE_BYTES * node + _ENTRY_BYTES * begin + _EDGE_BYTES * graph.first_edge[node]
-    if node == len(graph.value) or size > _MOST_BYTES:
+    if node == len(graph.value) or size > graph.most_bytes:
         return -1
     for i in range(len(states)):
         if probs[i] > _SLIGHT:
