@@ -1,8 +1,11 @@
 """Descriptions of places, and speaking."""
 
+import hashlib
+
 import numpy as np
 import pytest
 
+from cardsbot import make_game
 from cardsbot.base.errors import InputError
 from cardsbot.game import load_board, load_meanings, parse_board
 from cardsbot.language import Places, Utterance, parse, speak
@@ -114,3 +117,13 @@ def test_a_users_own_names_are_plain_words_where_they_can_be():
 def test_what_has_no_sentence_is_refused(wrong):
     with pytest.raises(InputError, match="cannot be said"):
         speak(Utterance(*wrong), places_of())
+
+
+@pytest.mark.parametrize(
+    ("task", "digest"),
+    [("regions", "f2b0187ed3eea956"), ("squares", "85913d0da939985f"), ("six", "3d42b4d142a826a0")],
+)
+def test_the_messages_keep_their_numbers(task, digest):
+    # Stored games hold these numbers, so a change here needs a new results format.
+    names = "\n".join(make_game(task, talk="open").action_names)
+    assert hashlib.sha256(names.encode()).hexdigest()[:16] == digest
