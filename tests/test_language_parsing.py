@@ -101,6 +101,9 @@ def test_whole_texts_are_read(text, meant):
     [
         ("where are you?", "top left, you?", "I'm in the top left | where are you?"),
         ("where is it?", "right", "it's on the right"),
+        ("", "here it is - right", "found it! | it's on the right"),
+        ("where is it?", "got it, right", "found it! | it's on the right"),
+        ("it's at the top", "got it, right", "yes"),
         ("I'll take the left", "right", "yes"),
         ("", "right", ""),
         ("where are you?", "not on the left", ""),
@@ -123,6 +126,7 @@ def test_a_reply_is_read_by_what_it_answers(asked, text, meant):
         ("", "I have the 4H, 5H and KS", "I have 4H and 5H | I have KS"),
         ("", "I found 7H. It's top left", "found 7H! | 7H is in the top left"),
         ("", "need the 6 of hearts, what you got?", "I need 6H | what do you have?"),
+        ("", "saw the A of clubs in the top left", "found AC! | AC is in the top left"),
         ("", "I no longer have 4H", "I don't have 4H"),
         ("", "I have no hearts", "I don't have any hearts"),
         ("", "forget hearts, let's do spades", "let's do spades"),

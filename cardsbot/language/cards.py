@@ -14,7 +14,7 @@ _FACES = {"j": "jack", "q": "queen", "k": "king"}
 _RANKS = {str(rank + 1): rank for rank in range(10)}
 _RANKS |= {"ace": 0, "a": 0, "jack": 10, "queen": 11, "king": 12}
 _NAMES = {
-    "RANK": "(the|a)? (=|ace|jack|queen|king) | a (?= of|through|SUIT)",
+    "RANK": "(the|a)? (=|ace|jack|queen|king) | the? a (?= of|through|SUIT)",
     "RANKS": "RANK ((;|and|or|to|through){0,2} RANK){0,12}",
     "SUIT": "|".join(SUITS),
 }

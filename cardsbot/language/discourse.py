@@ -19,7 +19,7 @@ _CLAIMS = ("card_at", "found_at", "self_at", "place", "come", "guess", "thing")
 _PLANS = ("i_search", "searching", "you_search", "advice", "plan")
 _DENIALS = ("card_not_at", "not_place", "searched")
 _LOOKED_AT = (*_DENIALS, "place", "guess", "card_at", "past", "searching")
-_LEADS_TO_IT = ("searched", "past", "advice")
+_LEADS_TO_IT = ("searched", "past", "advice", "plan")
 _CONTRASTED = (
     "",
     "card_at",
@@ -205,7 +205,8 @@ def _fill_in(clause: Clause, last: Clause, between: set[str], asked: str, alone:
     kind, same_sentence = clause.kind, last.sentence == clause.sentence
     if kind == "place" and clause.place and clause.place.text == "right":
         answers = alone and asked in ("", "ask_card", "ask_partner")
-        if not (answers or last.place or _corrects(last, between)):
+        found = last.kind == "found" or (last.kind, asked) == ("got_it", "ask_card")
+        if not (answers or (found and same_sentence) or last.place or _corrects(last, between)):
             return "yes" if alone else "chat"
     if kind == "place" and "now" in clause.marks and last.kind in ("", "past", "dont_know"):
         return "self_at"  # "Currently top left."

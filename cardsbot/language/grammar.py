@@ -35,6 +35,7 @@ _NAMES = {
     "WHERE": "(where | (at|to)? what @ | WHICH ((and|or) column)?) ((of|at) the board)? @?",
     "TELL": "((can|would|will) you)? tell | (do you|you|anything)? know | i (want to|should) know",
     "DECK": "% | CARDS",
+    "YOUR_WAY": "yet? (there | at your side)? yet?",
 }
 
 _RULES = {
@@ -70,7 +71,8 @@ _RULES = {
     # Where the card and the speaker are.
     "card_at": """(it is possible)? THAT (CARD | that | mine) (IS|should be)? (found|standing)?
             (here|there)? PLACE
-        | @ is where (CARD is | i found CARD) | (can|would) be PLACE | it ; PLACE | @ have it
+        | @ is where (CARD is | i found CARD | you (should|want to) (go|be))
+        | (can|would) be PLACE | it ; PLACE | @ have it
         | @ it is | @ ;? # | (you (will|can) find | I_HAVE dropped) CARD PLACE
         | there is (a it|CARDS) PLACE | only @ is? remains | that leave @
         | i (find|can find) CARD PLACE""",
@@ -102,13 +104,14 @@ _RULES = {
             | (what (is|are))? your position | where did you (go|start) | WHERE are you
             (searching|going))
         | are you (standing|searching)? @ | (how|what) about you
-        | are you coming""",
+        | are you (coming|near|here|there) yet?""",
     "ask_card": """TELL? WHERE ((is|was|are) CARD? found? | CARD IS | (did|do|have)? you
-            (find|found|think|dropped|leave) CARD is? | (should|do|can|will) i
-            (go|come|search|find CARD))? (at|@)?
-        | DO_YOU (find|found|have|had|got) ANY anywhere? yet? | found it yet | did you take it
+            (find|found|think|dropped|leave) CARD is? | did you said (CARD IS)?
+            | (should|do|can|will) i should? (go|come|search|find CARD))? (at|@)?
+        | how (do|can) i (take there | come to (it|you) | find (it|you))
+        | DO_YOU (find|found|have|had|got) ANY anywhere? YOUR_WAY | found it yet | did you take it
         | is it found yet? | how precise (up|down|@) | what is it | (got|find|found) anything
-        | anything (it|CARDS)? yet?
+        | anything (it|CARDS|specific)? YOUR_WAY
         | (((can|would) you)? be? | TELL) specific (about (the position|where it is))?
         | (what (is|are) | TELL) the? precise? position (of CARD)? | anything know
         | what (should|do) i do
@@ -147,7 +150,7 @@ _RULES = {
         | (it IS?)? not there | NOT_FOUND ANY there | I_HAVE searched (there|anywhere)? | done""",
     "dont_know": """(I_AM | i have?)? dunno (where (it is)? | about that)? yet? | not yet
         | NOT_FOUND ANY? (here|anywhere)? yet? | I_AM? searching (for it)? | it dunno
-        | (there IS | I_HAVE found)? nothing (here|yet)+ | (it IS)? not here""",
+        | (there IS | I_HAVE found)? nothing (here|yet|at my side)+ | (it IS)? not here""",
     "yes": """yes (it is | i (am|do|did|have|can|will))? | ok | got it ;? chat | ok ;? got it
         | i? (will|can) do | (that|it) is (ok|good|yes) | (you are|i am) yes
         | (let us | i will | i can) (do|take) (it|that) | at it | I_AM? (going|coming) there?""",

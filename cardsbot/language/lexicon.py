@@ -119,11 +119,15 @@ _CLAUSES = """
 i us you your the of to for with about only mind am are be been being did would let how why try:
 coming leave jack queen king circle had out:
 a: an
+am: am actually
+am at: am lost in/at/on, am lost somewhere in/at/on
 ace: the ace
 and: plus, n, as well as
 anything: any, any luck/sign/joy/news/progress/update/updates, any sign of it, something
 anything: any sign of the card/ace
 anywhere: everywhere
+are you near: are you close/nearby
+are you near the: are you close to the
 but: however, though, although, whereas
 can: could, may, might
 can you: feel free to, it would be great/good/nice/helpful if you could/can/would
@@ -154,9 +158,10 @@ found: saw, seen, spotted, located, discovered, came/come across, stumbled on/up
 found it: walked/stepped/landed on/onto it, walked/stepped/landed on/onto the card/ace
 found nothing: came up dry, came/turned up empty, came up empty handed, drew a blank
 go: head, move, walk, run, proceed, make my/your way, go/head back
+go to: move/go/head on to, move/go onto
 going: heading, headed, moving, walking, running, on my way, omw, making my way, en route
 going: proceeding
-going to: heading/headed/making for
+going to: heading/headed/making for, moving/going/heading on to, moving/going onto
 got: picked up, grabbed, took, collected
 got it: picked it up
 hand: hands
@@ -178,7 +183,7 @@ impossible: not possible, unwinnable, hopeless
 instead: rather
 is: s, is lying, lies, sits, appears/seems to be, turns/turned out to be, is going to be
 is: has/got to be, appear/seem to be, has/have got to be, have to be, looks, seems, appears
-is: came/turned up, must/will be, is like
+is: came/turned up, must/will be, is like, is actually
 is empty: is/was a dead end, is out
 is not: do/does not seem/appear to be, is unlikely to be, is highly/very unlikely to be
 it: card, the/that/our/this card, the target/goal/prize, the darn/damn thing/card, this
@@ -229,8 +234,11 @@ skip the: never mind the
 so: then, because, cause, cuz, since, while, therefore, meanwhile, which means, that means
 spades: spade
 specific: more specific/precise/exact/detail/details, narrow it/that down, clarify, elaborate
+specific: details, info, information, directions, hint, a/another hint, say that/it again
+specific: repeat that, come again
 standing: starting, started, spawned, stuck, waiting, sitting, stand, positioned, ended up
-standing: wandering, began, arrived, reached, made it, moved, got to
+standing: wandering, began, arrived, reached, made it, moved, got to, hanging, hanging out
+standing: roaming
 start: begin, start off
 stay: remain, wait for me
 stay at: wait at/in/on/by/near
@@ -238,7 +246,7 @@ suit: suits
 switch: change
 take: cover, handle, get, grab, take care of, focus, concentrate, work, tackle, claim, stick
 take: work my/your way, get started, call, collect, pick, choose, go for/with, stick with, aim for
-take: take over, finish, continue, keep
+take: take over, finish, continue, keep, help with, help me/out with
 tell: let me know, tell me, say when, shout, ping me, describe, give me, share
 that: those, these
 there: over/in/up/down there
@@ -284,14 +292,14 @@ hardly: rather not, i would rather not, afraid not, i am afraid not, incorrect, 
 maybe: perhaps, possibly, probably, prob, prolly, likely, most likely, presumably
 no: negative, nope, nah, naw, no thanks, no thank you, disagree, i disagree, i do not think so
 no: do not think so
-now: still, currently, presently, at the moment, atm, for now, at present, right away
+now: still, currently, presently, at the moment, atm, for now, at present, right away, rn
 ok: okie/okey dokie, be right there, i agree with that/you, i agree with that plan, okay, okey, kk
 ok: okie, oki, alright, all right, sure, sure thing, fine, deal, agreed, agree, i agree, understood
 ok: roger, roger/copy that, copy, okok, gotcha, got you, noted, sounds good/great/fine/perfect
 ok: sounds like a plan, works for me, that works, makes sense, no problem/prob/probs, np
 ok: fair enough, acknowledged, i understand, you got it, okay dokey, good idea/plan/call
 ok: great idea/plan, fine by/with me, sounds good to me, righto, aight, confirmed, work for me
-ok: alrighty, that sounds good/great/fine/perfect, that is a plan, sounds ok/okay
+ok: sure why not, alrighty, that sounds good/great/fine/perfect, that is a plan, sounds ok/okay
 retraction: no wait, wait no, scratch/forget/ignore/disregard/strike that, never mind, nevermind
 retraction: i am lying/kidding/joking, nvm, just kidding/joking, jk, kidding, actually no, or not
 retraction: i lied, i was wrong, psych
