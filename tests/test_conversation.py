@@ -84,6 +84,9 @@ def test_it_wins_beside_each_scripted_partner_and_says_only_the_truth(name):
     claims = 0
     for record in records(GAME, [bot(), AGENTS[name]()], 6):
         assert record.won
+        waits = [t for t in range(len(record.actions)) if record.observe(t, 0)["card_here"]]
+        told = [turn for turn, seat, text in record.chat if seat == 0 and "found" in acts(text)]
+        assert told[:1] == waits[:1]
         for turn, seat, text in record.chat:
             for each in parse(text, GAME.places) if seat == 0 else ():
                 if each.act in ("card_at", "card_not_at", "self_at"):
@@ -104,7 +107,8 @@ def test_it_accepts_a_division_and_keeps_to_it(side):
 
 def test_it_yields_when_both_propose_at_once():
     said, _ = chat_with({0: "I'll take the top, you take the bottom"}, at(1, 1), at(15, 21), 3)
-    assert said[1] == "OK. I'll take the bottom. Can you take the top?"
+    assert said[1] == "OK. I'll take the bottom. You take the top."
+    assert acts(said[1]) == ["yes", "i_search", "you_search"]
 
 
 @pytest.mark.parametrize("card", [at(15, 21), at(1, 1)], ids=["searching", "at the card"])
@@ -131,6 +135,33 @@ def test_it_answers_two_questions_in_one_text_that_reads_back():
 def test_it_goes_straight_to_a_named_square():
     _, places = chat_with({0: "it's at row 13, column 20"}, at(1, 1), at(13, 20), 45, seat=1)
     assert places.index(at(13, 20)) <= GAME.distances[at(1, 1), at(13, 20)] + 3
+
+
+def test_it_asks_nothing_of_a_named_square_until_that_proves_empty():
+    lines = {3: "found it! it's at row 1, column 18"}
+    said, places = chat_with(lines, at(1, 1), at(15, 1), 60)
+    asked = [turn for turn, text in said.items() if turn > 3 and "?" in text]
+    assert asked[0] >= places.index(at(1, 18))
+
+
+@pytest.mark.parametrize("question", ["left or right?", "not yet. how big is this maze?"])
+def test_it_answers_a_question_that_it_cannot_read(question):
+    assert acts(chat_with({8: question}, at(1, 1), at(15, 21), 10)[0][9])[0] == "dont_know"
+    assert acts(chat_with({8: question}, at(1, 1), at(1, 1), 10)[0][9]) == ["card_at"]
+
+
+def test_it_says_that_an_area_which_it_is_asked_about_is_empty():
+    said, _ = chat_with({8: "have you checked row 1, column 1?"}, at(1, 1), at(15, 21), 10)
+    assert said[9].startswith("No. Nothing at row 1, column 1.")
+
+
+@pytest.mark.parametrize("question", [0, "where are you?", "is it on the left?"])
+def test_it_tells_of_the_card_at_once_whatever_else_it_is_asked(question):
+    lines = {0: "you take the left", 2: question}
+    card = chat_with(lines, at(15, 3), at(1, 21), 3, seat=1)[1][3]
+    said, places = chat_with(lines, at(15, 3), card, 4, seat=1)
+    assert places.index(card) == 3
+    assert acts(said[3])[-2:] == ["found", "card_at"]
 
 
 def test_it_asks_where_on_hearing_only_that_the_card_is_found():

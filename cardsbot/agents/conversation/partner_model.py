@@ -128,6 +128,11 @@ class PartnerModel:
         places[KEEPS] += on_its_way * (places[ROAMS] - places[KEEPS])
         return places
 
+    def named_square(self) -> bool:
+        """Whether the partner has given the card's row and column, and has not proved wrong."""
+        worded = self._tables.game.places.n_worded
+        return not self.refuted and any(claim >= worded for claim in self.claims)
+
     def search_weights(self) -> np.ndarray:
         """`[p]` is the chance that the card is at p and the partner will not report it first."""
         return np.einsum("psk,psk->p", self.joint, self._worth)

@@ -3,7 +3,8 @@
 It sends a text when its messages' values (`message_value`) add up to more than the turn that the
 text takes. These things are by rule instead:
 
-- It answers every question, and accepts every proposal, on its next turn.
+- It answers every question, and accepts every proposal, on its next turn. To a question that it
+  cannot read, it says where the card is or that it does not know.
 - It does not speak unasked on two turns running while it searches, nor ask while it awaits a reply,
   nor ask what its partner's words have settled.
 - Seat 0 may propose a division on the first turn, and seat 1 from the second.
@@ -35,7 +36,10 @@ def answer(state: DialogueState, question: Utterance) -> list[Utterance]:
         if at_card:
             state.listener.hear_question()
             return [Utterance("yes" if area[state.card] else "no")]
-        return [Utterance("dont_know" if state.navigator.unsearched[area].any() else "no")]
+        if state.navigator.unsearched[area].any():
+            return [Utterance("dont_know")]
+        # A bare "no" would mislead a partner that asked "have you checked the left?".
+        return [Utterance("no"), Utterance("card_not_at", question.place)]
     if not at_card:
         return [Utterance("dont_know")]
     state.listener.hear_question()
@@ -50,6 +54,8 @@ def deliberate(state: DialogueState, replies: list[Utterance]) -> list[Utterance
     if state.card >= 0:
         state.review_at = state.turn + 1
         utterances = replies or _description(state, asked=False)
+        if replies and not state.announced and all(each.act != "card_at" for each in replies):
+            utterances = [*replies, *_description(state, asked=False)]
     else:
         state.alone = state.alone or navigator.short_of_time(state.turn)
         state.values = {}
@@ -98,7 +104,8 @@ def _offers(state: DialogueState) -> list[Utterance]:
     if not state.partner.told:
         areas = state.tables.reportable(situation.unsearched, state.listener.reported)
         reports = _weigh(state, situation, "card_not_at", areas)
-    if state.awaited is None or state.turn - state.awaited_at >= state.params.reply_turns:
+    waiting = state.awaited and state.turn - state.awaited_at < state.params.reply_turns
+    if not waiting and not state.partner.named_square():
         requests = _weigh(state, situation, "ask_card", _NO_PLACE)
         if state.partner.told:
             requests += _weigh(state, situation, "ask_if", _open_questions(state))

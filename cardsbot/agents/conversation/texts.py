@@ -38,6 +38,8 @@ def compose(utterances: Sequence[Utterance], places: Places, *, refining: bool =
         words = speak(utterance, places)
         if utterance.act == "yes" and "i_search" in acts:
             words = "OK"
+        elif utterance.act == "you_search" and "yes" in acts:  # It confirms, and does not ask.
+            words = words.removeprefix("can ").removesuffix("?")
         elif utterance.act == "ask_card" and refining and "card_not_at" not in acts:
             words = "where exactly?"
         sentences.append(words[0].upper() + words[1:] + ("" if words[-1] in "?!" else "."))

@@ -13,9 +13,10 @@ def listen(state: DialogueState, text: str) -> list[Utterance]:
     acts = [utterance.act for utterance in utterances]
     own_words = text == compose(utterances, places, refining=state.announced) and bool(acts)
     partner.hear_text(None if own_words and len(acts) == 1 else own_words)
+    unread_question = "?" in text and not {*QUESTIONS, *PLANS, "card_at", "found"} & {*acts}
     if not utterances:
         partner.hear_unread()
-        return []
+        return answer(state, Utterance("ask_card")) if unread_question else []
     state.contact_at = state.turn
     if "i_search" in acts and "card_at" not in acts:
         partner.hear_not_found()
@@ -31,6 +32,8 @@ def listen(state: DialogueState, text: str) -> list[Utterance]:
             replies += answer(state, utterance)
         elif finder or utterance.act not in PLANS:
             _hear_statement(state, utterance)
+    if unread_question:
+        replies += answer(state, Utterance("ask_card"))
     # A "no" after a claim would read as taking the claim back.
     return sorted(dict.fromkeys(replies), key=lambda reply: reply.act not in ("yes", "no"))
 
