@@ -1,5 +1,6 @@
 """The docs' examples run: Python blocks, and the `cardsbot` commands of `console` blocks."""
 
+import ast
 import re
 import shlex
 import shutil
@@ -8,7 +9,19 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+NEEDS_OTHER_LIBRARIES = "rl-libraries.md"  # test_rl_libraries.py runs its code, where it can.
+
+
+def run_cell(block, filename, names):
+    """Run a block as a notebook does, which displays the value of a last expression."""
+    cell = ast.parse(block, filename)
+    last = cell.body.pop() if cell.body and isinstance(cell.body[-1], ast.Expr) else None
+    exec(compile(cell, filename, "exec"), names)
+    if last:
+        value = eval(compile(ast.Expression(last.value), filename, "eval"), names)
+        if hasattr(value, "_repr_html_"):
+            value._repr_html_()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -18,8 +31,8 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path):
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, tmp_path / folder)
     for language, block in re.findall(r"^```(python|console)\n(.*?)^```", text, re.M | re.S):
-        if language == "python":
-            exec(compile(block, page.name, "exec"), names)
+        if language == "python" and page.name != NEEDS_OTHER_LIBRARIES:
+            run_cell(block, page.name, names)
         for command in re.findall(r"^\$ (?:uv run )?cardsbot (.*)", block, re.M):
             status, _, error = cli(*shlex.split(command, comments=True))
             assert status == 0, error
