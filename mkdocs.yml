@@ -21,9 +21,9 @@ plugins:
 nav:
   - index.md
   - The game: [game.md, six.md, english.md, viewer.md]
-  - Agents: [agents.md, environments.md, extending.md]
+  - Agents: [agents.md, conversation.md, language-models.md, environments.md, extending.md]
   - Batches: [batches.md, experiments.md, batch-files.md, long-runs.md, maxims.md, plots.md]
-  - People: [corpus.md]
+  - People: [study.md, corpus.md]
   - POMDPs: [solver.md, pomdp-format.md]
   - RSA: [rsa.md, rsa-examples.md, rsa-fitting.md, tuna.md, colors.md]
   - Results: [results.md, implicatures.md, benchmarks.md]
