@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -263,7 +264,7 @@ def _by_heading(values: object, game: Game) -> dict[str, np.ndarray]:
     if isinstance(values, Insight):
         parts = {caption: getattr(values, field) for field, caption in BELIEFS.items()}
         values = {caption: part for caption, part in parts.items() if part is not None}
-    named = values if isinstance(values, Mapping) else {"": values}
+    named: Mapping[Any, Any] = values if isinstance(values, Mapping) else {"": values}
     if not 1 <= len(named) <= _MOST_PANELS:
         raise InputError(f"give from 1 to {_MOST_PANELS} arrays to draw, not {len(named):,}")
     maps = {}
