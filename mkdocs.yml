@@ -20,8 +20,13 @@ plugins:
             docstring_options: {warnings: false}
 nav:
   - index.md
+  - Tutorials:
+      - tutorials/tiger-to-dialogbot.md
+      - tutorials/rsa-lexicon-to-fit.md
+      - tutorials/your-own-agent.md
+      - notebooks.md
   - The game: [game.md, six.md, english.md, viewer.md]
-  - Agents: [agents.md, conversation.md, language-models.md, environments.md, extending.md]
+  - Agents: [agents.md, conversation.md, language-models.md, environments.md, rl-libraries.md, extending.md]
   - Batches: [batches.md, experiments.md, batch-files.md, long-runs.md, maxims.md, plots.md]
   - People: [study.md, corpus.md]
   - POMDPs: [solver.md, pomdp-format.md]
@@ -42,4 +47,5 @@ nav:
       - reference/corpus.md
       - reference/plots.md
       - reference/viewer.md
+      - reference/notebook.md
       - reference/modules.md

@@ -11,7 +11,7 @@ import numpy as np
 
 from cardsbot.agents.compiled import Bot, decide, start
 from cardsbot.base.jit import helper, implements
-from cardsbot.base.streams import draw
+from cardsbot.base.rng import draw
 from cardsbot.game import Game
 from cardsbot.game.rules import HEARD, PLACE, TURN
 from cardsbot.tasks.ace.rules import CARD_HERE

@@ -9,7 +9,7 @@ from cardsbot.base.lazy import lazy_names
 from cardsbot.base.version import VERSION
 
 if TYPE_CHECKING:
-    from cardsbot import agents, corpus, envs, language, plots, rsa, solvers
+    from cardsbot import agents, corpus, envs, language, notebook, plots, rsa, solvers
     from cardsbot.agents import make_agent, play, register_agent
     from cardsbot.game import Task, get_task, make_game, register_task
     from cardsbot.sims import load_results, measure_maxims, one_mind_moves, simulate, summarise
@@ -28,6 +28,7 @@ __all__ = [
     "make_agent",
     "make_game",
     "measure_maxims",
+    "notebook",
     "one_mind_moves",
     "play",
     "plots",
@@ -51,6 +52,7 @@ __getattr__ = lazy_names(
         "make_agent": "agents",
         "make_game": "game",
         "measure_maxims": "sims",
+        "notebook": "notebook",
         "one_mind_moves": "sims",
         "play": "agents",
         "plots": "plots",

@@ -23,6 +23,7 @@ PACKAGES = (
     "corpus",
     "plots",
     "viewer",
+    "notebook",
 )
 MODULES = ("cardsbot.rsa.core", "cardsbot.agents.params", "cardsbot.agents.six.params")
 OUTSIDE = (

@@ -18,7 +18,7 @@ from cardsbot.agents.params import DialogParams, ListenerParams, Params, Pragmat
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import InputError, one_of, real_number
 from cardsbot.base.jit import implements
-from cardsbot.base.streams import draw
+from cardsbot.base.rng import draw
 from cardsbot.game import Game, Insight, Observation
 from cardsbot.game.rules import TURN
 

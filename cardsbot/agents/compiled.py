@@ -31,7 +31,7 @@ def start(state: Any, slot: int, seat: int, key: int) -> None:
         state: The agent state.
         slot: The slot, from 0.
         seat: 0 or 1.
-        key: The key of this seat's random stream, for `cardsbot.base.streams.draw`.
+        key: The key of this seat's random stream, for `cardsbot.base.rng.draw`.
     """
     raise NotImplementedError
 

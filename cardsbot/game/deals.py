@@ -9,7 +9,7 @@ import numpy as np
 
 from cardsbot.base.errors import whole_number
 from cardsbot.base.jit import helper, kernel
-from cardsbot.base.streams import draw, stream_key
+from cardsbot.base.rng import draw, stream_key
 from cardsbot.game.game import Game
 from cardsbot.game.rules import KEY, deal
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cardsbot.base.jit import Bound, by_type, helper, kernel
-from cardsbot.base.streams import draw
+from cardsbot.base.rng import draw
 
 PLACE, HEARD, TURN = 0, 2, 3
 """Where every observation has these fields. The others, from 1 on, are the task's."""

@@ -175,7 +175,7 @@ def _check_kind(task: str, option: str, value: object, default: object) -> None:
     """Refuse a switch, a number or a text where the option's default is another of the three."""
     kinds = {"true or false": bool | np.bool_, "a number": Real, "text": str}
     wanted, given = (
-        next((words for words, kind in kinds.items() if isinstance(each, kind)), None)  # type: ignore[arg-type]
+        next((words for words, kind in kinds.items() if isinstance(each, kind)), None)
         for each in (default, value)
     )
     if wanted and value is not None and given != wanted:

@@ -278,10 +278,11 @@ def _by_heading(values: object, game: Game) -> dict[str, np.ndarray]:
                 f"{game!r} needs a number for each place, not an array of shape {numbers.shape}; "
                 "give the game that the values are of"
             )
-        if hasattr(given, "sort_index"):  # A Series says by its index which place a number is for.
-            if sorted(given.index, key=str) != sorted(range(game.n_places), key=str):
+        series: Any = given
+        if hasattr(series, "sort_index"):  # A Series says by its index which place a number is for.
+            if sorted(series.index, key=str) != sorted(range(game.n_places), key=str):
                 raise InputError(f"a Series must have the index 0 to {game.n_places - 1}")
-            numbers = np.asarray(given.sort_index(), float)
+            numbers = np.asarray(series.sort_index(), float)
         maps[str(heading)] = numbers
     return maps
 

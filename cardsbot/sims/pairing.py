@@ -26,7 +26,7 @@ from cardsbot.agents.match import seat_pair
 from cardsbot.agents.names import AgentLike, Factory, split_agents
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.errors import AgentError, InputError
-from cardsbot.base.streams import stream_key
+from cardsbot.base.rng import stream_key
 from cardsbot.game import deals
 from cardsbot.game.rules import ALWAYS, KEY, NEVER, OPEN, TURNS, Unheard
 from cardsbot.sims.setups import Pair, Setup, label_of

@@ -19,7 +19,7 @@ from collections.abc import Callable
 import numpy as np
 
 from cardsbot.base.jit import as_int, kernel
-from cardsbot.base.streams import uniform
+from cardsbot.base.rng import uniform
 from cardsbot.solvers.alpha_vectors import FIRST_SLOT
 from cardsbot.solvers.backup import AlphaSet, best_vector, value_at
 from cardsbot.solvers.lower_bound import LowerBound, witness_of

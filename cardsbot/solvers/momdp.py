@@ -29,7 +29,7 @@ from scipy import sparse
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, kernel
-from cardsbot.base.streams import stream_key, uniform
+from cardsbot.base.rng import stream_key, uniform
 from cardsbot.solvers.alpha_vectors import NEGLIGIBLE, Scratch, make_scratch
 from cardsbot.solvers.model import MAX_ENTRIES, Model, compact
 from cardsbot.solvers.struct import Struct

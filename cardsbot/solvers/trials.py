@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, kernel
-from cardsbot.base.streams import uniform
+from cardsbot.base.rng import uniform
 from cardsbot.solvers.alpha_vectors import COUNT, NEGLIGIBLE, AlphaTable, best_slot, make_table
 from cardsbot.solvers.backup import AlphaSet, back_up, best_vector, value_at
 from cardsbot.solvers.lower_bound import LowerBound

@@ -34,7 +34,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cardsbot.base.jit import as_int, helper, kernel
-from cardsbot.base.streams import draw, uniform
+from cardsbot.base.rng import draw, uniform
 from cardsbot.solvers.backup import AlphaSet, best_vector, value_at
 from cardsbot.solvers.momdp import (
     CompiledModel,

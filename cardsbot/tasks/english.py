@@ -106,7 +106,8 @@ class English:
         question = _utterance(game.read(asked)) if asked else None
         if question and any(kind.about == question.act for kind in self._own_kinds):
             question = None
-        utterances, rest = [], []
+        utterances: list[language.Utterance] = []
+        rest: list[str] = []
         for sentence in re.split(r"(?<=[.!?])\s+|\n", text) if self._own_kinds else [text]:
             own = [each for kind in self._own_kinds if (each := self._match(kind, sentence))]
             if own:

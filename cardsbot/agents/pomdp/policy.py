@@ -33,7 +33,7 @@ from cardsbot.agents.bots import Implementation
 from cardsbot.agents.compiled import decide, is_overridden, start
 from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, implements, kernel
-from cardsbot.base.streams import draw
+from cardsbot.base.rng import draw
 from cardsbot.game import Insight
 from cardsbot.game.rules import HEARD, PLACE
 from cardsbot.solvers.alpha_vectors import (

@@ -24,7 +24,7 @@ import numpy as np
 from cardsbot.agents.params import Params, PragmaticParams
 from cardsbot.agents.search.routes import DistanceTables, Workspace, improve, make_workspace, walk
 from cardsbot.base.jit import as_int, kernel
-from cardsbot.base.streams import draw, stream_key
+from cardsbot.base.rng import draw, stream_key
 from cardsbot.game import Game
 
 _SAMPLE = 16

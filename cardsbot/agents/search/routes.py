@@ -21,7 +21,7 @@ import numpy as np
 
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.jit import as_int, helper, kernel
-from cardsbot.base.streams import draw
+from cardsbot.base.rng import draw
 from cardsbot.game import Game
 
 UNREACHABLE = 30_000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cardsbot.base.jit import implements
-from cardsbot.base.streams import draw
+from cardsbot.base.rng import draw
 from cardsbot.game import rules
 from cardsbot.game.rules import DEALER, HIDDEN, MOVES, PLACE, POINTS, Terms
 
