@@ -123,12 +123,12 @@ def test_playing_by_keys_and_typing_and_a_closed_terminal_saves_both_games(windo
     shown.do("key", "Right")
     shown.shows("turn 1")
     shown.do("type", "hello")
-    shown.do("key", "Return", "F5", "Escape")
+    shown.do("key", "Return", "F5")
     shown.do("type", "its in the Upper-left corner")
     shown.do("key", "Return", "space", "Right")
-    shown.shows("turn 4, Won in 4 moves")
+    shown.shows("turn 5, Won in 5 moves")
     shown.until(
-        lambda: shown.do("key", "Left") or "turn 4" not in shown.do("getwindowname", shown.id)
+        lambda: shown.do("key", "Left") or "turn 5" not in shown.do("getwindowname", shown.id)
     )
     shown.do("key", "n")
     shown.shows("turn 0")
@@ -140,7 +140,9 @@ def test_playing_by_keys_and_typing_and_a_closed_terminal_saves_both_games(windo
     won, left = (each.record for each in load_records(folder, "human,agents.py:Still"))
     game = cardsbot.make_game("squares", talk="open")
     right = game.move("right")
-    assert [turn[0] for turn in won.actions] == [right, game.say_card("top left"), 0, right]
+    said = [game.n_actions, game.say_card("top left corner")]
+    assert [turn[0] for turn in won.actions] == [right, *said, 0, right]
+    assert list(won.texts.values()) == ["hello", "its in the Upper-left corner"]
     assert (won.won, left.over, left.actions) == (True, False, [(game.move("down"), 0)])
 
 
