@@ -136,10 +136,10 @@ def test_muted_messages_take_the_turn_and_are_never_heard():
 
 def test_an_agent_that_cannot_repeat_a_game_gets_no_figure_for_one_message():
     class Fickle(Script):
-        lots = iter(np.random.default_rng(0).integers(9, size=100_000))
+        draws = iter(np.random.default_rng(0).integers(9, size=100_000))
 
         def act(self, observation):
-            return next(self.lots)
+            return next(self.draws)
 
     row = measure_maxims([(Fickle, Fickle)], games=20, **HALL).iloc[2]
     assert np.isnan(row.saved)

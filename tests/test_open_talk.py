@@ -1,4 +1,5 @@
 import copy
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -202,3 +203,14 @@ def test_the_design_observation_is_enough_for_our_bots():
     action = agent.act(seen)
     said = game.parse(action) if isinstance(action, str) else [game.said(action)]
     assert any(each.act == "self_at" and game.is_true(each.meaning, 3) for each in said)
+
+
+def test_the_readme_quotes_a_game_as_it_is_played():
+    names = ("pragmatic", "scripted-shy")
+    match = Match(make_game("squares", talk="open"), [*map(cardsbot.make_agent, names)])
+    match.deal(seed=0, number=0)
+    match.finish()
+    record = match.episode.record()
+    log = "".join(f"turn {turn:<4}{names[seat]:15}{text}\n" for turn, seat, text in record.chat)
+    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    assert f"won after {len(record.actions)} turns.\n\n```text\n{log}```" in readme and record.won

@@ -23,10 +23,10 @@ def test_the_filter_is_bayes_rule(game, data):
     card = data.draw(st.integers(0, game.n_places - 1))
     near = game.parts == game.parts[card]
     episode = Episode(game, (data.draw(st.sampled_from(near.nonzero()[0].tolist())), card, card))
-    follower, weights, action = LiteralFilter(game), 1.0 * near, None
+    tracker, weights, action = LiteralFilter(game), 1.0 * near, None
     for _ in range(5):
         seen = episode.observe(0)
-        belief = follower.reset(seen) if action is None else follower.update(action, seen)
+        belief = tracker.reset(seen) if action is None else tracker.update(action, seen)
         if seen["card_here"]:
             weights = 1.0 * (np.arange(game.n_places) == seen["place"])
         elif game.task == "squares" or action == 0:
@@ -40,9 +40,9 @@ def test_the_filter_is_bayes_rule(game, data):
 
 
 def test_no_run_of_lies_rules_a_place_out():
-    follower = LiteralFilter(GAMES[0])
+    tracker = LiteralFilter(GAMES[0])
     for turn in range(2000):
-        belief = follower.update(1, {"place": 0, "card_here": 0, "heard": 1, "turn": turn})
+        belief = tracker.update(1, {"place": 0, "card_here": 0, "heard": 1, "turn": turn})
     assert belief.min() > 1e-13 and belief.sum() == pytest.approx(1)
 
 

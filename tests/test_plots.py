@@ -217,8 +217,8 @@ def test_rounding_hides_no_loss_and_wrapping_no_letter():
 
 def test_a_folder_draws_as_its_table_does(cli, tmp_path):
     games = simulate(["random,random"], games=30, regions=2, sweep={"noise": [0, 1]}, out="run")
-    plots.save(plots.sweep(games, "success", labels={"random": "Lots"}), "python.svg")
-    command = "plot sweep run --measure success --label random=Lots --out command.svg"
+    plots.save(plots.sweep(games, "success", labels={"random": "Random"}), "python.svg")
+    command = "plot sweep run --measure success --label random=Random --out command.svg"
     assert cli(*command.split()) == (0, "Wrote command.svg\n", "")
     assert (tmp_path / "command.svg").read_bytes() == (tmp_path / "python.svg").read_bytes()
     assert np.isclose(plots.wins("run").axes[0].lines[0].get_ydata()[-1], games.won[:30].mean())

@@ -41,10 +41,10 @@ def game_html(game: Game) -> str:
     return _side_by_side(_picture(figure, repr(game)), _table([], facts.items()))
 
 
-def filter_html(follower: "LiteralFilter") -> str:
+def filter_html(tracker: "LiteralFilter") -> str:
     """Return a `LiteralFilter`'s belief as a heat map."""
     return _picture(
-        plots.belief(follower.belief, follower.game), "Where the card is believed to be"
+        plots.belief(tracker.belief, tracker.game), "Where the card is believed to be"
     )
 
 

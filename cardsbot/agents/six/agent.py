@@ -142,13 +142,13 @@ class SixBot(Bot):
         """Return the action that says a message, which is given as three integers."""
         return int(_fixed_action(*message, len(game.messages)))
 
-    def explain(self, game: Game, brain: SixAgentState, seen: np.ndarray) -> Insight:
+    def explain(self, game: Game, state: SixAgentState, seen: np.ndarray) -> Insight:
         """Where it expects the cards that it wants, what it might say, and its likeliest run."""
-        me: Any = brain.variables[0]
+        me: Any = state.variables[0]
         run = RUNS[me["target"]]
-        wanted = brain.beliefs[0] @ me["reach_value"][ME]
+        wanted = state.beliefs[0] @ me["reach_value"][ME]
         if not wanted.any():  # It has its share, and the rest are for its partner to fetch.
-            wanted = brain.beliefs[0][:, run].sum(axis=1)
+            wanted = state.beliefs[0][:, run].sum(axis=1)
         values = None
         if me["valued_at"] == seen[TURN]:
             values = {
@@ -163,7 +163,7 @@ class SixBot(Bot):
             values=values,
             unit="moves saved, less the cost of saying it",
             note=f"gathering {name}" if me["settled"] else searching,
-            partner_place=brain.maps[0, PARTNER_AT].copy(),
+            partner_place=state.maps[0, PARTNER_AT].copy(),
         )
 
 
