@@ -43,9 +43,7 @@ def game_html(game: Game) -> str:
 
 def filter_html(tracker: "LiteralFilter") -> str:
     """Return a `LiteralFilter`'s belief as a heat map."""
-    return _picture(
-        plots.belief(tracker.belief, tracker.game), "Where the card is believed to be"
-    )
+    return _picture(plots.belief(tracker.belief, tracker.game), "Where the card is believed to be")
 
 
 def insight_html(insight: Insight) -> str:
