@@ -3,6 +3,7 @@
 import errno
 import os
 import platform
+import shutil
 import threading
 import time
 import uuid
@@ -120,6 +121,27 @@ def writing(path: FilePath) -> Iterator[BinaryIO]:
             yield file
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+@contextmanager
+def writing_folder(target: Path, name: FilePath) -> Iterator[Path]:
+    """Yield the path of a folder to make and fill, which becomes `target` once it is whole.
+
+    Args:
+        target: Where it goes. Nothing may be there by then.
+        name: What to call it in an error.
+
+    Raises:
+        InputError: If it cannot be written.
+    """
+    draft = _draft_in(target.parent)
+    try:
+        yield draft
+        replace(draft, target)
+    except OSError as error:
+        raise InputError(f"{name}: cannot be written: {error.strerror}") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
 
 
 def make_folder(folder: FilePath) -> None:

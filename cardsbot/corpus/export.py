@@ -3,13 +3,11 @@
 import functools
 import itertools
 import os
-import shutil
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, replace
+from cardsbot.base.files import FilePath, writing_folder
 from cardsbot.corpus.sources import MAX_FILES
 from cardsbot.corpus.transcript import (
     AGENTS,
@@ -125,8 +123,8 @@ def export_games(games: Iterable[Sequence[Row]], folder: FilePath) -> int:
     target = Path(folder, "transcripts")
     if os.path.lexists(target):
         raise InputError(f"{target}: already exists; name a new folder")
-    draft, count = target.with_name(f".{uuid.uuid4().hex}.tmp"), 0
-    try:
+    count = 0
+    with writing_folder(target, target) as draft:
         for count, rows in enumerate(games, 1):
             if count > MAX_FILES:
                 raise InputError(f"too many games to export; the limit is {MAX_FILES:,}")
@@ -136,9 +134,4 @@ def export_games(games: Iterable[Sequence[Row]], folder: FilePath) -> int:
             write_transcript(part / name, [(AGENTS[SERVER], 0, "ORIGINAL_FILENAME", name), *rows])
         if not count:
             raise InputError("there are no games to export")
-        replace(draft, target)
-    except OSError as error:
-        raise InputError(f"{target}: cannot be written: {error.strerror}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return count

@@ -11,17 +11,16 @@ from pettingzoo.utils import OrderEnforcingWrapper
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from cardsbot.base.errors import InputError
-from cardsbot.envs.partners import PicklesByValue
 from cardsbot.envs.rendering import METADATA
-from cardsbot.envs.runner import EpisodeRunner
+from cardsbot.envs.runner import EpisodeRunner, RunnerEnv
 from cardsbot.envs.spaces import ObservationFormat, state_space
-from cardsbot.game import Action, Game, Record, make_game
+from cardsbot.game import Action, Game, make_game
 
 PLAYERS = ("player_0", "player_1")
 Looks = tuple[dict[str, Any], dict[str, dict[str, Any]]]
 
 
-class CardsParallelEnv(PicklesByValue, ParallelEnv):
+class CardsParallelEnv(RunnerEnv, ParallelEnv):
     """`player_0` and `player_1` act at once and share the reward. All else is as in `CardsEnv`."""
 
     metadata = {**METADATA, "name": "cards_v0"}  # noqa: RUF012
@@ -79,16 +78,6 @@ class CardsParallelEnv(PicklesByValue, ParallelEnv):
     def state(self) -> np.ndarray:
         """Both observations and the cards' places, for a centralised critic."""
         return self._runner.state()
-
-    def record(self) -> Record:
-        """The episode so far."""
-        return self._runner.episode.record()
-
-    def render(self) -> Any:
-        return self._runner.render()
-
-    def close(self) -> None:
-        self._runner.screen.close()
 
     def _look(self) -> Looks:
         (seen_0, info_0), (seen_1, info_1) = self._runner.look(0), self._runner.look(1)

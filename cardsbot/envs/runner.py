@@ -10,10 +10,10 @@ from gymnasium.error import ResetNeeded
 from cardsbot.agents import LiteralFilter
 from cardsbot.agents.match import Match
 from cardsbot.base.errors import InputError, one_of
-from cardsbot.envs.partners import Partners, Pool
+from cardsbot.envs.partners import Partners, PicklesByValue, Pool
 from cardsbot.envs.rendering import RenderTarget
 from cardsbot.envs.spaces import ObservationFormat, critic_view
-from cardsbot.game import Episode, Game, Observation, deals
+from cardsbot.game import Episode, Game, Observation, Record, deals
 from cardsbot.game.rules import KEY
 
 
@@ -135,3 +135,21 @@ class EpisodeRunner:
         if not self._has_begun:
             raise ResetNeeded("there is no game yet; call reset() first")
         return self.episode
+
+
+class RunnerEnv(PicklesByValue):
+    """The methods that an environment of one game at a time leaves to its `EpisodeRunner`."""
+
+    _runner: EpisodeRunner
+
+    def record(self) -> Record:
+        """The episode so far."""
+        return self._runner.episode.record()
+
+    def render(self) -> Any:
+        """Show the episode in the render mode."""
+        return self._runner.render()
+
+    def close(self) -> None:
+        """Close any window."""
+        self._runner.screen.close()

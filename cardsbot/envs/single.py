@@ -6,14 +6,14 @@ import gymnasium
 import numpy as np
 
 from cardsbot.base.errors import whole_number
-from cardsbot.envs.partners import Partners, PicklesByValue
+from cardsbot.envs.partners import Partners
 from cardsbot.envs.rendering import METADATA
-from cardsbot.envs.runner import EpisodeRunner
+from cardsbot.envs.runner import EpisodeRunner, RunnerEnv
 from cardsbot.envs.spaces import ObservationFormat, state_space
-from cardsbot.game import Action, Game, Record, make_game
+from cardsbot.game import Action, Game, make_game
 
 
-class CardsEnv(PicklesByValue, gymnasium.Env):
+class CardsEnv(RunnerEnv, gymnasium.Env):
     """Find the card, and be there together with a partner whom you cannot see.
 
     What follows is for regions and squares. The six-card task has its own actions, observations
@@ -103,13 +103,3 @@ class CardsEnv(PicklesByValue, gymnasium.Env):
     def state(self) -> np.ndarray:
         """Both observations and the cards' places, for a centralised critic."""
         return self._runner.state()
-
-    def record(self) -> Record:
-        """The episode so far."""
-        return self._runner.episode.record()
-
-    def render(self) -> Any:
-        return self._runner.render()
-
-    def close(self) -> None:
-        self._runner.screen.close()

@@ -9,16 +9,16 @@ from cardsbot.agents.llm.player import Reply, TextPlayer
 from cardsbot.agents.llm.prompts import Prompts
 from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import FilePath
-from cardsbot.envs.partners import Partners, PicklesByValue
+from cardsbot.envs.partners import Partners
 from cardsbot.envs.rendering import METADATA
-from cardsbot.envs.runner import EpisodeRunner
+from cardsbot.envs.runner import EpisodeRunner, RunnerEnv
 from cardsbot.envs.spaces import AnyText, ObservationFormat
-from cardsbot.game import Game, Record, make_game
+from cardsbot.game import Game, make_game
 
 _LONGEST_PROMPT, _SPARE = 20_000, 4
 
 
-class CardsTextEnv(PicklesByValue, gymnasium.Env):
+class CardsTextEnv(RunnerEnv, gymnasium.Env):
     """Any task as text in and text out, with the prompts and the reader of `TextAgent`.
 
     Actions: a model's reply, as a string. A step plays all the turns that its commands take, up to
@@ -99,16 +99,6 @@ class CardsTextEnv(PicklesByValue, gymnasium.Env):
             player.observe(runner.observe(self.seat))
         observation, info = _look(player, turns, problem)
         return observation, reward, *runner.episode.endings(), info
-
-    def record(self) -> Record:
-        """The episode so far."""
-        return self._runner.episode.record()
-
-    def render(self) -> Any:
-        return self._runner.render()
-
-    def close(self) -> None:
-        self._runner.screen.close()
 
     def _new_player(self) -> TextPlayer:
         return TextPlayer(self.game, self.seat, self._prompts, self._single_steps)

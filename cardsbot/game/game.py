@@ -137,18 +137,18 @@ class Game(ABC):
     def check(self) -> None:
         """Refuse, with an `InputError`, a game that cannot be played. It is called once made."""
         own = [*self.fixed_kinds, *self.open_kinds]
-        acts = {ACTS.get(kind.about, kind.about) for kind in own}
+        acts = {kind.act for kind in own}
         for kind in self.definition.messages:
             if not isinstance(kind, MessageKind):
                 raise InputError(f"{self.task}: messages must be MessageKinds, not {kind!r}")
-            if (act := ACTS.get(kind.about, kind.about)) in acts:
+            if kind.act in acts:
                 raise InputError(f"{self.task}: there is a kind of message {kind.about!r} already")
             if not kind.english or kind.english.count("{place}") != kind.place:
                 raise InputError(
                     f"{self.task}: the message {kind.about!r} needs its English, with {{place}} "
                     "in it once if it has place=True, and otherwise not"
                 )
-            acts.add(act)
+            acts.add(kind.act)
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}

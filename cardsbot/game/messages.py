@@ -78,6 +78,11 @@ class MessageKind(NamedTuple):
     place: bool = False
     cards: tuple[Cards, ...] = ((),)
 
+    @property
+    def act(self) -> str:
+        """The dialogue act of its messages."""
+        return ACTS.get(self.about, self.about)
+
 
 PLACE_KINDS = (MessageKind("card", place=True), MessageKind("self", place=True))
 """The messages of the papers: "the card is at m" and "I am at m"."""
@@ -115,11 +120,11 @@ class MessageTable:
         self.blocks = tuple(blocks)
         self.starts = list(itertools.accumulate((block.size for block in blocks), initial=1))
         self.names_cards = any(block.kind.cards != ((),) for block in blocks)
-        self.kinds = {ACTS.get(kind.about, kind.about): kind for kind, _ in reversed(blocks)}
+        self.kinds = {kind.act: kind for kind, _ in reversed(blocks)}
         self._rows: dict[tuple[str, Cards], list[tuple[int, Sequence[int | None]]]] = {}
         for start, (kind, meanings) in zip(self.starts, blocks, strict=False):
             for index, cards in enumerate(kind.cards):
-                rows = self._rows.setdefault((ACTS.get(kind.about, kind.about), cards), [])
+                rows = self._rows.setdefault((kind.act, cards), [])
                 rows.append((start + index * len(meanings), meanings))
 
     def __len__(self) -> int:

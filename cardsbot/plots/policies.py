@@ -69,9 +69,9 @@ def policy_graph(graph: PolicyGraph, title: str | None = None) -> Figure:
         head.set(mutation_scale=10, color=MUTED, linewidth=0)
         ax.add_patch(head)
         words = text(observations if len(observations) <= 36 else observations[:33] + "...", 18)
-        ground = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
+        background = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
         x, y = _along(arc, 0.5 if (arc[0] == arc[3]).all() else 0.4)
-        ax.text(x, y, words, size=SMALL, ha="center", va="center", bbox=ground)
+        ax.text(x, y, words, size=SMALL, ha="center", va="center", bbox=background)
     return figure
 
 

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cardsbot.agents.names import name_of
+from cardsbot.agents.protocol import remembers
 from cardsbot.base.errors import InputError
 from cardsbot.base.plugins import pack
 from cardsbot.sims.pairing import Numbers, Pairing, Trace, is_forgetful
@@ -100,7 +101,7 @@ class Memory(NamedTuple):
 
 def memory_of(pairing: Pairing, workers: Workers) -> Memory:
     """Find out whether a pairing's agents carry anything from game to game."""
-    if any(getattr(agent, "remembers", None) is True for agent in pairing.agents):
+    if any(map(remembers, pairing.agents)):
         return Memory(declared=True)
     if all(map(is_forgetful, pairing.agents)):
         return Memory()

@@ -2,8 +2,6 @@
 
 import csv
 import os
-import shutil
-import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
@@ -14,7 +12,7 @@ from typing import Any, TextIO
 import numpy as np
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, make_folder, replace
+from cardsbot.base.files import FilePath, make_folder, writing_folder
 from cardsbot.base.tables import as_cell
 from cardsbot.corpus.export import TURN, export_games, transcript_rows
 from cardsbot.corpus.transcript import AGENTS, CHAT, CLOSE, COMPLETE, SERVER
@@ -61,18 +59,11 @@ def export_study(folder: FilePath, out: FilePath) -> dict[str, int]:
     target = Path(out).absolute()
     if os.path.lexists(target) and not (target.is_dir() and not any(target.iterdir())):
         raise InputError(f"{out}: already exists; name a new folder")
-    with closing(Store(Path(folder))) as store:
-        draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    with closing(Store(Path(folder))) as store, writing_folder(target, out) as draft:
         make_folder(draft / PRIVATE)
-        try:
-            counts = _Export(store, draft).write()
-            if target.exists():
-                target.rmdir()
-            replace(draft, target)
-        except OSError as error:
-            raise InputError(f"{out}: cannot be written: {error.strerror}") from None
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
+        counts = _Export(store, draft).write()
+        if target.exists():
+            target.rmdir()
     return counts
 
 

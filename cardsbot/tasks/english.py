@@ -93,13 +93,10 @@ class English:
 
     def _number(self, message: AnyMessage) -> int:
         """Cards that no one message can name together are stood for by the first."""
-        act, meaning, cards, table = (
-            message.act,
-            message.meaning,
-            message.cards,
-            self._game.message_table,
+        table, act, meaning = self._game.message_table, message.act, message.meaning
+        return table.number(act, meaning, message.cards) or table.number(
+            act, meaning, message.cards[:1]
         )
-        return table.number(act, meaning, cards) or table.number(act, meaning, cards[:1])
 
     def _read(self, text: str, asked: int) -> tuple[AnyMessage, ...]:
         game, table = self._game, self._game.message_table

@@ -83,8 +83,8 @@ class Navigator:
 
     def _cost(self, place: int, route: np.ndarray, weights: np.ndarray) -> float:
         game = self._tables.game
-        legs = game.distances[np.append(place, route[:-1]), route] + game.has_regions
-        return float(weights[route] @ legs.cumsum())
+        turns = game.distances[np.append(place, route[:-1]), route] + game.has_regions
+        return float(weights[route] @ turns.cumsum())
 
 
 def _shift(planned: np.ndarray, weights: np.ndarray) -> np.ndarray:

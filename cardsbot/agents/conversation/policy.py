@@ -18,9 +18,10 @@ text takes. These things are by rule instead:
 import numpy as np
 
 from cardsbot.agents.conversation.params import KIN
-from cardsbot.agents.conversation.state import QUESTIONS, DialogueState
+from cardsbot.agents.conversation.state import DialogueState
 from cardsbot.agents.conversation.values import Situation, message_value
 from cardsbot.language import Utterance
+from cardsbot.tasks.english import QUESTIONS
 
 _NO_PLACE = np.array([-1])
 

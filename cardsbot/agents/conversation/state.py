@@ -10,7 +10,6 @@ from cardsbot.agents.search.routes import RoutePlanner
 from cardsbot.language import Utterance
 
 PLANS = ("i_search", "you_search")
-QUESTIONS = ("ask_card", "ask_partner", "ask_if")
 
 
 class DialogueState:

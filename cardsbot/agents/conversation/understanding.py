@@ -1,9 +1,10 @@
 """What the bot makes of its partner's text: updates of its beliefs, and the replies it owes."""
 
 from cardsbot.agents.conversation.policy import answer
-from cardsbot.agents.conversation.state import PLANS, QUESTIONS, DialogueState
+from cardsbot.agents.conversation.state import PLANS, DialogueState
 from cardsbot.agents.conversation.texts import compose, read
 from cardsbot.language import Utterance
+from cardsbot.tasks.english import QUESTIONS
 
 
 def listen(state: DialogueState, text: str) -> list[Utterance]:
