@@ -68,9 +68,9 @@ export function howToPlay(tasks) {
 export class Game {
   #walk = null;
   #pending = 0;
-  #lastStep = 0;
-  #lastTyping = 0;
-  #lastSent = 0;
+  #lastStep = -Infinity;
+  #lastTyping = -Infinity;
+  #lastSent = -Infinity;
   #unconfirmed = "";
   #typingTimer;
   #stop = new AbortController();
@@ -461,7 +461,7 @@ export class Game {
       return;
     }
     this.#unconfirmed = text;
-    this.#lastTyping = 0;
+    this.#lastTyping = -Infinity;
     this.#walk = null;
     this.input.value = "";
     this.menu.value = "";
