@@ -146,7 +146,7 @@ def compute_vector(
                 state = matrix.column[i]
                 next_values[state] += matrix.weight[i] * values[np.uint64(first + state)]
     own = out[alphas.first_value[vector] - shift : alphas.first_value[vector + 1] - shift]
-    ws.work[0] += work + bellman_rows(m, m.first_row[action], next_values, own)
+    ws.work[0] += work + bellman_rows(m, action, next_values, own)
 
 
 @helper

@@ -86,9 +86,7 @@ class LowerBound:
         )
         self.closed, m = True, compiled.momdp
         sizes = np.diff(m.first_row)
-        per_action = np.diff(m.observations.begin[m.first_obs]) + np.diff(
-            m.transitions.begin[m.first_row]
-        )
+        per_action = np.diff(m.observations.begin[m.first_obs]) + compiled.n_transitions
         self.work_per_vector = 50 + float(np.average(per_action + 3 * sizes, weights=sizes))
         self._add_first_vectors(budget, blind)
         self.start_vector = int(self._defaults[compiled.start_x])
@@ -250,9 +248,11 @@ class LowerBound:
         return np.diff(alphas.first_value[:end] + alphas.first_successor[:end])
 
     def policy(self, everywhere: bool) -> Policy:
-        """Return the policy of the vectors that are `needed`."""
+        """Return the policy of the vectors that are `needed`. The bound is of no use afterwards."""
         m, compiled, alphas = self._momdp, self.compiled, self.alphas
         kept = self.needed(everywhere)
+        alphas.witnesses = np.empty(0, np.float32)  # These two make room for the policy's copy.
+        alphas.active = alphas.active._replace(gaps=alphas.witnesses)
         kept = kept[m.source[alphas.action[kept]].argsort(kind="stable")]
         counts = np.bincount(m.source[alphas.action[kept]])
         actions = compiled.model_action[alphas.action[kept]]

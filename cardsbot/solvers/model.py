@@ -6,7 +6,7 @@ then observes z with probability O[a][s', z]. It maximises the expected sum of d
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -57,6 +57,53 @@ class RowError(InputError):
         self.table, self.action, self.state = table, action, state
 
 
+class Stack:
+    """Sparse matrices, one above another. A `Model` takes one over as it is, without a copy.
+
+    They are appended one at a time, so that a large model is never in memory twice.
+
+    Args:
+        table: "transitions" or "observations", for messages.
+
+    Attributes:
+        shapes: The shape of each matrix so far.
+    """
+
+    def __init__(self, table: str) -> None:
+        self._table, self.shapes = table, list[tuple[int, int]]()
+        self._data, self._indices, self._indptr = bytearray(), bytearray(), bytearray(4)
+
+    def extend(self, matrices: Iterable[Any]) -> None:
+        """Append copies of dense or sparse matrices. Raise `InputError` if one is neither."""
+        for given in matrices:
+            try:
+                array = given if sparse.issparse(given) else np.asarray(given)
+                matrix = compact(sparse.csr_array(array, dtype=float, copy=True))
+            except (TypeError, ValueError):
+                raise self._wanted() from None
+            if matrix.ndim != 2:
+                raise self._wanted()
+            matrix.sum_duplicates()
+            matrix.eliminate_zeros()
+            if (entries := len(self._data) // 8) + matrix.nnz > MAX_ENTRIES:
+                raise InputError(f"{self._table} pass the limit of {MAX_ENTRIES:,} entries")
+            self.shapes.append(matrix.shape)
+            self._data += matrix.data.data
+            self._indices += matrix.indices.data
+            self._indptr += (matrix.indptr[1:] + entries).data
+
+    def whole(self) -> sparse.csr_array:
+        """Return them as one matrix, as wide as the first. Raise `InputError` if there are none."""
+        if not self.shapes:
+            raise self._wanted()
+        indices, indptr = (np.frombuffer(part, np.int32) for part in (self._indices, self._indptr))
+        shape = len(indptr) - 1, self.shapes[0][1]
+        return sparse.csr_array((np.frombuffer(self._data), indices, indptr), shape)
+
+    def _wanted(self) -> InputError:
+        return InputError(f"{self._table} must be a list of matrices of numbers, one an action")
+
+
 class Model:
     """A POMDP with S states, A actions and Z observations. Its arrays are read-only copies.
 
@@ -77,7 +124,8 @@ class Model:
     Attributes:
         n_states, n_actions, n_observations: S, A and Z. The arguments are attributes too, with
             `transitions` and `observations` as tuples of CSR arrays.
-        emissions: The observation matrices as one, whose row a S + s is `observations[a][s]`.
+        stacked_transitions, stacked_observations: Each of those as one CSR array, whose row
+            a S + s is row s of action a's matrix. They share its memory.
 
     Raises:
         InputError: Naming the action and state, if a row is no distribution; or if a shape is
@@ -99,20 +147,21 @@ class Model:
         n_observed: int = 1,
         available: ArrayLike | None = None,
     ) -> None:
-        self.transitions = _matrices("transitions", transitions)
-        self.observations = _matrices("observations", observations)
-        self.n_actions = len(self.transitions)
-        self.n_states: int = self.transitions[0].shape[0]
-        self.n_observations: int = self.observations[0].shape[1]
+        self.stacked_transitions, t_shapes = _stacked("transitions", transitions)
+        self.stacked_observations, o_shapes = _stacked("observations", observations)
+        self.n_actions = len(t_shapes)
+        self.n_states: int = t_shapes[0][0]
+        self.n_observations: int = o_shapes[0][1]
         check_size(self.n_states, self.n_actions, self.n_observations)
         self.state_names = _names("state", state_names, self.n_states)
         self.action_names = _names("action", action_names, self.n_actions)
         self.observation_names = _names("observation", observation_names, self.n_observations)
         self.discount = check_discount(discount)
         self.costs = bool(costs)
-        self._normalise("transitions", self.transitions, self.n_states)
-        self._normalise("observations", self.observations, self.n_observations)
-        self.emissions = _stacked(self.observations)
+        self._check_shapes("transitions", t_shapes, self.n_states)
+        self._normalise("transitions", self.stacked_transitions)
+        self._check_shapes("observations", o_shapes, self.n_observations)
+        self._normalise("observations", self.stacked_observations)
         self.rewards = self._rewards(rewards)
         uniform = np.full(self.n_states, 1 / self.n_states)
         self.start = as_belief(uniform if start is None else start, self.n_states, "start")
@@ -125,6 +174,16 @@ class Model:
             f"<Model: {self.n_states:,} states, {self.n_actions:,} actions, "
             f"{self.n_observations:,} observations, discount {self.discount}>"
         )
+
+    @cached_property
+    def transitions(self) -> tuple[sparse.csr_array, ...]:
+        """`[a][s, t]` is Pr(t | s, a)."""
+        return tuple(by_action(self.stacked_transitions, self.n_states))
+
+    @cached_property
+    def observations(self) -> tuple[sparse.csr_array, ...]:
+        """`[a][t, z]` is Pr(z | a led to t)."""
+        return tuple(by_action(self.stacked_observations, self.n_states))
 
     @cached_property
     def terminal(self) -> np.ndarray:
@@ -145,7 +204,8 @@ class Model:
         if self.n_states % n_observed:
             raise InputError(f"n_observed must divide the number of states, {self.n_states}")
         x_of = np.zeros(self.n_observations, np.int32)
-        for action, matrix in enumerate(self.observations if n_observed > 1 else ()):
+        matrices = by_action(self.stacked_observations, self.n_states) if n_observed > 1 else ()
+        for action, matrix in enumerate(matrices):
             sizes = np.diff(matrix.indptr[:: self.n_states // n_observed])
             x_of[matrix.indices] = x = np.repeat(np.arange(n_observed, dtype=np.int32), sizes)
             if (mixed := matrix.indices[x_of[matrix.indices] != x]).size:
@@ -170,18 +230,21 @@ class Model:
     def _where(self, action: int, state: int) -> str:
         return f"action {self.action_names[action]}, state {self.state_names[state]}"
 
-    def _normalise(self, table: str, matrices: Sequence[Any], columns: int) -> None:
-        if len(matrices) != self.n_actions:
+    def _check_shapes(self, table: str, shapes: list[tuple[int, int]], columns: int) -> None:
+        if len(shapes) != self.n_actions:
             raise InputError(
-                f"{table} has {len(matrices)} matrices; it needs one an action, {self.n_actions}"
+                f"{table} has {len(shapes)} matrices; it needs one an action, {self.n_actions}"
             )
-        for action, matrix in enumerate(matrices):
-            if matrix.shape != (self.n_states, columns):
+        for name, shape in zip(self.action_names, shapes, strict=True):
+            if shape != (self.n_states, columns):
                 raise InputError(
-                    f"{table} for action {self.action_names[action]} have shape {matrix.shape}; "
+                    f"{table} for action {name} have shape {shape}; "
                     f"they need {(self.n_states, columns)}"
                 )
-            sums = matrix @ np.ones(columns)
+
+    def _normalise(self, table: str, stacked: sparse.csr_array) -> None:
+        for action, matrix in enumerate(by_action(stacked, self.n_states)):
+            sums = matrix @ np.ones(matrix.shape[1])
             if (bad := np.flatnonzero(~(matrix.data >= 0))).size:
                 state = int(np.searchsorted(matrix.indptr, bad[0], side="right")) - 1
                 fault = f"include {matrix.data[bad[0]]:g}; probabilities must be from 0 to 1"
@@ -190,10 +253,10 @@ class Model:
                 fault = f"sum to {sums[state]:.6g}; they must sum to 1"
             else:
                 matrix.data /= np.repeat(sums, np.diff(matrix.indptr))
-                matrix.data.flags.writeable = False
                 continue
             message = f"{table} for {self._where(action, state)} {fault}"
             raise RowError(message, table, action, state)
+        stacked.data.flags.writeable = False
 
     def _rewards(self, rewards: ArrayLike) -> np.ndarray:
         table = _numbers("rewards", rewards)
@@ -301,31 +364,22 @@ def compact(matrix: sparse.csr_array) -> sparse.csr_array:
     return matrix
 
 
-def _stacked(matrices: Sequence[Any]) -> sparse.csr_array:
-    """Return matrices one above another, and make them share its memory."""
-    whole, begin = compact(sparse.vstack(matrices, format="csr")), 0
-    whole.data.flags.writeable = False
-    for matrix in matrices:
-        own, begin = slice(begin, begin + matrix.nnz), begin + matrix.nnz
-        matrix.data, matrix.indices = whole.data[own], whole.indices[own]
-    return whole
+def by_action(stacked: sparse.csr_array, n_states: int) -> Iterator[sparse.csr_array]:
+    """Yield each action's matrix from a stack of them, without copying its entries."""
+    for first in range(0, stacked.shape[0], n_states):
+        begin = stacked.indptr[first : first + n_states + 1]
+        matrix, own = sparse.csr_array((n_states, stacked.shape[1])), slice(begin[0], begin[-1])
+        matrix.data, matrix.indices = stacked.data[own], stacked.indices[own]
+        matrix.indptr = begin - begin[0]
+        yield matrix
 
 
-def _matrices(table: str, given: Any) -> tuple[Any, ...]:
-    wanted = f"{table} must be a list of matrices of numbers, one an action"
-    try:
-        arrays = (m if sparse.issparse(m) else np.asarray(m) for m in given)
-        matrices = tuple(compact(sparse.csr_array(m, dtype=float, copy=True)) for m in arrays)
-    except (TypeError, ValueError):
-        raise InputError(wanted) from None
-    if not matrices or any(matrix.ndim != 2 for matrix in matrices):
-        raise InputError(wanted)
-    for matrix in matrices:
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    if (entries := sum(matrix.nnz for matrix in matrices)) > MAX_ENTRIES:
-        raise InputError(f"{table} have {entries:,} entries; the limit is {MAX_ENTRIES:,}")
-    return matrices
+def _stacked(table: str, given: Any) -> tuple[sparse.csr_array, list[tuple[int, int]]]:
+    """Return some matrices one above another, and their shapes."""
+    if not isinstance(stack := given, Stack):
+        stack = Stack(table)
+        stack.extend(given if np.iterable(given) else ())
+    return stack.whole(), stack.shapes
 
 
 def _names(kind: str, given: Sequence[str] | None, count: int) -> tuple[str, ...]:

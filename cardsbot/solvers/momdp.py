@@ -31,7 +31,7 @@ from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.base.rng import stream_key, uniform
 from cardsbot.solvers.alpha_vectors import NEGLIGIBLE, Scratch, make_scratch
-from cardsbot.solvers.model import MAX_ENTRIES, Model, compact
+from cardsbot.solvers.model import MAX_ENTRIES, Model, by_action, compact
 from cardsbot.solvers.struct import Struct
 
 _PRIME = 999_999_937
@@ -60,7 +60,9 @@ class Momdp(Struct):
         first_row, first_obs: `[action]` is where its rows, and its observations, begin.
         target: `[obs]` is the x that it leads to.
         rewards: `[row]` is the expected immediate reward.
-        transitions: By row: the next states, and T(s' | s, a).
+        transitions: The next states, and T(s' | s, a). It has the rows of equivalent actions too,
+            so that it can share the model's memory.
+        first_transition: `[action]` is its row of `transitions` for hidden state 0.
         observations: By obs: the next states that can give it, in order, and O(o | a, s').
         reachable: By action: the states that it can lead to, without weights.
     """
@@ -75,6 +77,7 @@ class Momdp(Struct):
     target: np.ndarray
     rewards: np.ndarray
     transitions: SparseRows
+    first_transition: np.ndarray
     observations: SparseRows
     reachable: SparseRows
 
@@ -97,6 +100,7 @@ class CompiledModel:
             available action if a is not.
         emissions: O by state, where `Momdp.observations` has it by obs. Row `a * S + state` has
             the model's observations when a leads to that state.
+        n_transitions: `[action]` is how many nonzero probabilities it has in T.
         start_x, start: The start belief's observed state, and its states and probabilities.
         floor, ceiling: No policy is worth less, or more, in any state.
         span: The distance between the two.
@@ -118,20 +122,24 @@ class CompiledModel:
         self.action_in = np.take_along_axis(numbers, equivalent, axis=1)
 
         first_row = offsets(self.sizes[source])
-        rows = self.model_state[ranges(first_state[source], self.sizes[source])]
-        rows += np.repeat(self.model_action * n_states, self.sizes[source])
-        transitions = compact(sparse.vstack(model.transitions, format="csr"))[rows]
-        transitions.indices = self.model_state.argsort().astype(np.int32)[transitions.indices]
-        rewards = model.rewards.ravel()[rows]
-        del rows
-        emissions = model.emissions
+        first_transition = self.model_action * n_states + first_state[source]
+        transitions, emissions = model.stacked_transitions, model.stacked_observations
+        rewards = model.rewards.ravel()
         if (np.diff(x_of) < 0).any():
-            by_action = np.arange(model.n_actions)[:, None] * n_states
-            emissions = emissions[(by_action + self.model_state).ravel()]
+            order = (np.arange(model.n_actions)[:, None] * n_states + self.model_state).ravel()
+            transitions, emissions, rewards = transitions[order], emissions[order], rewards[order]
+            transitions.indices = self.model_state.argsort().astype(np.int32)[transitions.indices]
         self.emissions = _sparse_rows(emissions)
-        first_obs, self.model_obs, observations, reachable = _by_observation(
-            transitions, emissions, first_row, self.model_action
+        rows = ranges(first_transition, self.sizes[source]).astype(np.int32)
+        pooled = compact(sparse.csr_array((np.ones(len(rows)), rows, first_row)))
+        pooled.resize(len(source), transitions.shape[0])
+        reachable = pooled @ compact(transitions)
+        del pooled
+        first_obs, self.model_obs, observations = _by_observation(
+            reachable, emissions, self.model_action
         )
+        ends = transitions.indptr[[first_transition, first_transition + self.sizes[source]]]
+        self.n_transitions = ends[1] - ends[0]
         self.momdp = Momdp(
             discount=model.discount,
             horizon=horizon,
@@ -141,10 +149,11 @@ class CompiledModel:
             first_row=first_row,
             first_obs=first_obs,
             target=x_of[self.model_state[observations.column[observations.begin[:-1]]]],
-            rewards=rewards,
+            rewards=rewards[rows],
             transitions=_sparse_rows(transitions),
+            first_transition=first_transition,
             observations=observations,
-            reachable=reachable,
+            reachable=_sparse_rows(reachable).replace(weight=np.empty(0)),
         )
 
         self.start_x = int(x_of[model.start.argmax()])
@@ -235,7 +244,10 @@ def _first_equivalent_actions(model: Model, x_of: np.ndarray, available: np.ndar
             np.bincount(x_of, by_state * (transitions @ (by_next * (emissions @ by_observation))))
             + np.bincount(x_of, by_state * (rewards.view(np.uint64) % _PRIME)) * 1j
             for transitions, emissions, rewards in zip(
-                model.transitions, model.observations, model.rewards, strict=True
+                by_action(model.stacked_transitions, model.n_states),
+                by_action(model.stacked_observations, model.n_states),
+                model.rewards,
+                strict=True,
             )
         ]
     ).T
@@ -249,15 +261,10 @@ def _first_equivalent_actions(model: Model, x_of: np.ndarray, available: np.ndar
 
 
 def _by_observation(
-    transitions: sparse.csr_array,
-    emissions: sparse.csr_array,
-    first_row: np.ndarray,
-    model_action: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, SparseRows, SparseRows]:
-    """Return `first_obs`, `model_obs`, `observations` and `reachable`."""
-    (n_rows, n_states), n_observations = transitions.shape, emissions.shape[1]
-    pooled = sparse.csr_array((np.ones(n_rows), np.arange(n_rows, dtype=np.int32), first_row))
-    reachable = compact(pooled) @ transitions
+    reachable: sparse.csr_array, emissions: sparse.csr_array, model_action: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, SparseRows]:
+    """Return `first_obs`, `model_obs` and `observations`, and sort the rows of `reachable`."""
+    n_states, n_observations = reachable.shape[1], emissions.shape[1]
     reachable.sort_indices()
     n_reached = np.diff(reachable.indptr)
     sources = np.repeat((model_action * n_states).astype(np.int32), n_reached) + reachable.indices
@@ -289,7 +296,6 @@ def _by_observation(
         np.searchsorted(action, np.arange(len(model_action) + 1)),
         model_obs,
         SparseRows(begin=begin, column=column, weight=weight),
-        _sparse_rows(reachable).replace(weight=np.empty(0)),
     )
 
 
@@ -320,8 +326,7 @@ def find_observed_states(model: Model) -> np.ndarray:
     own, start = np.arange(model.n_states), model.start
     if model.n_observed > 1:
         return own // (model.n_states // model.n_observed)
-    transitions = sparse.vstack(model.transitions, format="csr")
-    emissions = model.emissions
+    transitions, emissions = model.stacked_transitions, model.stacked_observations
     sets = _Partition(
         parent=own.copy(),
         next=np.full_like(own, -1),
@@ -454,7 +459,7 @@ def predict(m: Momdp, action: int, states: np.ndarray, probs: np.ndarray, out: n
     """Write the distribution of the next state to `out`. Return the work done."""
     work, matrix = 3 * clear_reachable(m, action, out), m.transitions
     for i in range(len(states)):
-        row, prob = np.uint64(m.first_row[action] + states[i]), probs[i]
+        row, prob = np.uint64(m.first_transition[action] + states[i]), probs[i]
         low, high = matrix.begin[row], matrix.begin[row + np.uint64(1)]
         for j in range(low, high):
             out[matrix.column[j]] += prob * matrix.weight[j]
@@ -478,10 +483,10 @@ def observe(
 
 
 @helper
-def bellman_rows(m: Momdp, first_row: int, next_values: np.ndarray, out: np.ndarray) -> int:
-    """Write R + discount * T next_values, for as many rows as `out` has. Return the work done."""
+def bellman_rows(m: Momdp, action: int, next_values: np.ndarray, out: np.ndarray) -> int:
+    """Write `[y]`, R + discount * T next_values for an action. Return the work done."""
     matrix, discount = m.transitions, m.discount
-    begin, rewards = matrix.begin[first_row:], m.rewards[first_row:]
+    begin, rewards = matrix.begin[m.first_transition[action] :], m.rewards[m.first_row[action] :]
     for row in range(len(out)):
         future = 0.0
         for i in range(begin[row], begin[row + 1]):
@@ -504,7 +509,7 @@ def draw_index(probs: np.ndarray, stream: np.ndarray) -> int:
 @helper
 def draw_step(m: Momdp, action: int, y: int, stream: np.ndarray) -> tuple[int, int]:
     """Draw the observation and the next hidden state that follow an action in hidden state y."""
-    row, matrix = m.first_row[action] + y, m.observations
+    row, matrix = m.first_transition[action] + y, m.observations
     low, high = as_int(m.transitions.begin[row]), as_int(m.transitions.begin[row + 1])
     state = m.transitions.column[low + draw_index(m.transitions.weight[low:high], stream)]
     left, drawn = uniform(stream), -1

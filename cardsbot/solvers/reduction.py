@@ -135,9 +135,8 @@ def _unrolled(model: Model, horizon: int, terminal_values: np.ndarray | None) ->
     n_states, size = model.n_states, horizon * model.n_states + 1
     try:
         check_size(size, model.n_actions, model.n_observations)
-        for matrices in (model.transitions, model.observations):
-            entries = horizon * sum(matrix.nnz for matrix in matrices)
-            whole_number("the number of nonzero probabilities", entries, 0, MAX_ENTRIES)
+        entries = horizon * max(model.stacked_transitions.nnz, model.stacked_observations.nnz)
+        whole_number("the number of nonzero probabilities", entries, 0, MAX_ENTRIES)
     except InputError as error:
         raise InputError(
             f"the horizon of {horizon:,} is too long, as the model is copied for each step: {error}"

@@ -182,8 +182,9 @@ def solve(
         spent = solver.work / _WORK_PER_EFFORT
         return Progress(low * scale, high * scale, clock.seconds(), spent, solver.vectors)
 
-    def run(reduction: Reduction, unit: float) -> Solution:
+    def run() -> Solution:
         nonlocal latest, search_until
+        unit, reduction = _reward_unit(model), Reduction(model, horizon, final_rewards)
         compiled, scale = reduction.compiled, reduction.scale
 
         def wanted_gap(lower: float, upper: float) -> float:
@@ -221,9 +222,7 @@ def solve(
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
     with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
         try:
-            running = pool.submit(
-                run, Reduction(model, horizon, final_rewards), _reward_unit(model)
-            )
+            running = pool.submit(run)
             while not running.done():
                 try:
                     stop[0] |= (left := search_until - clock.seconds()) <= 0
@@ -383,7 +382,7 @@ class Trials(_Method):
             self._room = _MOST_NUMBERS_UNCOMPRESSED
         self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)
         self._ws.work[0] = self._backups = self._work_at_last_gain = 0
-        self._evaluation_due = 200 * len(compiled.momdp.transitions.weight)
+        self._evaluation_due = 200 * int(compiled.n_transitions.sum())
         self._gain_share = _GAIN_SHARE
 
     @property

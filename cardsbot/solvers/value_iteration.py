@@ -157,7 +157,7 @@ def fast_informed_work(compiled: CompiledModel) -> float:
     """Return about how much work one sweep of the fast informed bound is."""
     m, emissions = compiled.momdp, compiled.emissions
     per_state = len(emissions.column) / len(emissions.begin)
-    return float(len(m.transitions.column) * per_state * np.diff(m.first_action).max())
+    return float(compiled.n_transitions.sum() * per_state * np.diff(m.first_action).max())
 
 
 def fast_informed(compiled: CompiledModel, start: np.ndarray) -> ValueIteration:
@@ -190,7 +190,10 @@ def _maximise(m: Momdp, q: np.ndarray, values: np.ndarray) -> None:
 
 @kernel
 def _qmdp_sweep(m: Momdp, values: np.ndarray, out: np.ndarray) -> int:
-    return bellman_rows(m, m.first_row[0], values, out)
+    work = 0
+    for action in range(len(m.source)):
+        work += bellman_rows(m, action, values, out[m.first_row[action] : m.first_row[action + 1]])
+    return work
 
 
 class _Informed(Struct):
@@ -219,8 +222,8 @@ def _informed_sweep(m: Momdp, arrays: _Informed, q: np.ndarray, out: np.ndarray)
     for action in range(len(m.source)):
         base = arrays.model_action[action] * len(arrays.x_of)
         for row in range(m.first_row[action], m.first_row[action + 1]):
-            used = 0
-            for i in range(m.transitions.begin[row], m.transitions.begin[row + 1]):
+            used, own = 0, m.first_transition[action] + row - m.first_row[action]
+            for i in range(m.transitions.begin[own], m.transitions.begin[own + 1]):
                 state = m.transitions.column[i]
                 x = arrays.x_of[state]
                 n_actions, size = m.first_action[x + 1] - m.first_action[x], n_hidden(m, x)
