@@ -296,7 +296,7 @@ def test_each_way_of_giving_an_option_gives_the_same_value(cli, write):
 def test_an_agent_that_cannot_be_made_gets_one_line_below_its_own_traceback(cli, write):
     write("bad.py", "class Bad:\n    def __init__(self):\n        raise OSError('no weights')")
     status, _, error = cli("simulate", "--pair=bad.py:Bad,random")
-    assert error.endswith("cardsbot: bad.py:Bad: making it raised OSError: no weights\n")
+    assert error.endswith("cardsbot: bad.py:Bad, as it was made: OSError: no weights\n")
     assert (status, error.count("  File "), "line 3, in __init__" in error) == (2, 1, True)
 
 

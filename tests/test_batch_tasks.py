@@ -133,7 +133,7 @@ def test_an_experiments_task_is_beside_its_file(cli, meet, write):
     [
         (Metric("moves", len), InputError, "results have a moves already"),
         (Metric("a b", len), InputError, "name the metric"),
-        (Metric("x", lambda record: 1 / 0), AgentError, "x, in game 0, raised ZeroDivision"),
+        (Metric("x", lambda record: 1 / 0), AgentError, "x, in game 0: ZeroDivision"),
         (Metric("x", lambda record: 2, share=True), InputError, "at most 1, not 2"),
     ],
 )

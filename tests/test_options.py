@@ -56,7 +56,7 @@ def test_a_files_class_reaches_a_process_that_lacks_the_file(tmp_path):
 
 def test_a_file_that_raises_gives_one_line_and_its_own_frames(tmp_path):
     (path := tmp_path / "bad.py").write_text("x = 1\n1 / 0\n")
-    with pytest.raises(AgentError, match="loading it raised ZeroDivisionError") as caught:
+    with pytest.raises(AgentError, match="as it was loaded: ZeroDivisionError") as caught:
         load_object(f"{path}:Mine")
     assert "line 2" in caught.value.trace
     assert "plugins.py" not in caught.value.trace

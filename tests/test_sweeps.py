@@ -154,7 +154,8 @@ def test_commas_in_paths_and_values_do_not_split_a_pair(cli, write, tmp_path):
 
 
 def test_a_long_run_reports_its_progress_to_a_log(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "monotonic", iter(range(100)).__next__)
+    monkeypatch.setattr("cardsbot.base.progress.monotonic", iter(range(100)).__next__)
+    monkeypatch.setattr("cardsbot.base.progress.FIRST_LINE", 3)
     with progress.Progress(1000, 500).showing("Playing") as advance:
         for _ in range(8):
             advance(10)

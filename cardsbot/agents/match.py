@@ -1,6 +1,5 @@
 """One game at a time between any two agents, or between one and the caller."""
 
-import traceback
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from cardsbot.agents.llm.calls import CallError
 from cardsbot.agents.names import AgentLike, make_agent, name_of
 from cardsbot.agents.protocol import Agent
 from cardsbot.base.display import to_html
-from cardsbot.base.errors import AgentError, InputError
+from cardsbot.base.errors import AgentError, InputError, users_error
 from cardsbot.game import Action, Episode, Game, Insight, Observation, Record, deals
 from cardsbot.game.insight import check_insight
 from cardsbot.game.rules import KEY, OPEN, Unheard
@@ -103,7 +102,7 @@ def begin(agent: Any, game: Game, seat: int, key: int) -> None:
     try:
         agent.reset(game.public, seat, np.random.default_rng(key))
     except _FAILURES as error:
-        raise _blame(agent, f"seat {seat}, reset", error) from error
+        raise users_error(f"{name_of(agent)} in seat {seat}, reset", error) from error
 
 
 def ask(agent: Agent, game: Game, seat: int, observation: Observation) -> Action:
@@ -118,7 +117,7 @@ def ask(agent: Agent, game: Game, seat: int, observation: Observation) -> Action
     except CallError as error:  # It is not the agent's fault, and its traceback would say nothing.
         raise type(error)(f"seat {seat}, turn {turn}: {error}") from None
     except _FAILURES as error:
-        raise _blame(agent, f"seat {seat}, turn {turn}", error) from error
+        raise users_error(f"{name_of(agent)} in seat {seat}, turn {turn}", error) from error
     try:
         return game.check_action_or_text(action)
     except InputError as error:
@@ -149,18 +148,11 @@ def insight_of(agent: Any, game: Game, seat: int, turn: int) -> Insight:
     try:
         insight = agent.insight() if hasattr(agent, "insight") else None
     except _FAILURES as error:
-        raise _blame(agent, when, error) from error
+        raise users_error(f"{name_of(agent)} in {when}", error) from error
     try:
         return check_insight(insight, game)
     except InputError as error:
         raise AgentError(f"{name_of(agent)} in {when}: {error}") from None
-
-
-def _blame(agent: Agent, when: str, error: BaseException) -> AgentError:
-    own = error.__traceback__.tb_next if error.__traceback__ else None
-    trace = "".join(traceback.format_exception(type(error), error, own))
-    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
-    return AgentError(f"{name_of(agent)} in {when}: {cause}", trace)
 
 
 def seat_agent(game: Game, agent: AgentLike) -> Agent:

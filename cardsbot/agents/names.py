@@ -11,7 +11,7 @@ from typing import Any
 from cardsbot.agents.bots import BabyBot, DialogBot, ListenerBot, PragmaticBot, RandomBot
 from cardsbot.agents.llm import LanguageModel, TextAgent
 from cardsbot.agents.protocol import Agent
-from cardsbot.base.errors import InputError, one_of
+from cardsbot.base.errors import InputError, one_of, users_error
 from cardsbot.base.options import (
     bind_options,
     local_path,
@@ -20,7 +20,7 @@ from cardsbot.base.options import (
     split_name,
     split_options,
 )
-from cardsbot.base.plugins import load_object, users_error
+from cardsbot.base.plugins import load_object
 
 AgentLike = str | Agent | Callable[[], Agent]
 """A name with any options, an agent to copy, or a class or function that makes one."""
@@ -108,7 +108,7 @@ class Factory:
             error.args = (f"{self.__name__}: {error}",)
             raise
         except (Exception, SystemExit) as error:
-            raise users_error(f"{self.__name__}: making it", error) from error
+            raise users_error(f"{self.__name__}, as it was made", error) from error
         if not _is_instance(made):
             raise InputError(
                 f"{self.__name__} is not an agent; an agent has the methods "

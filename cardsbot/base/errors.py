@@ -1,8 +1,12 @@
-"""The one error that bad input raises, and checks that many callers share."""
+"""The one error that bad input raises, how it is told, and checks that many callers share."""
 
 import math
+import os
+import sys
+import traceback
 from collections.abc import Collection
 from numbers import Integral, Real
+from pathlib import Path
 
 _MOST_BITS = 1000
 """A larger integer may neither fit a float nor be printable."""
@@ -14,16 +18,35 @@ class InputError(ValueError):
 
 
 class AgentError(InputError):
-    """A user's agent raised, or returned an illegal action.
+    """A user's agent, task or metric raised, or returned something illegal.
 
     Attributes:
-        trace: The agent's own traceback, if it raised.
+        trace: The traceback of the user's own code, if it raised.
         row: In a table of deals, the game in which it happened.
     """
 
     def __init__(self, message: str, trace: str = "", row: int = 0) -> None:
         super().__init__(message)
         self.trace, self.row = trace, row
+
+
+def users_error(where: str, error: BaseException) -> AgentError:
+    """Return one line for an exception in a user's code, with the traceback of their own frames.
+
+    Args:
+        where: Whose code it was and when, as in "Mine in seat 0, turn 3".
+        error: What it raised.
+    """
+    package = str(Path(__file__).parents[1]) + os.sep
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(package)]
+    cause = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())
+    return AgentError(f"{where}: {cause}", "".join(report.format()))
+
+
+def note(text: str) -> None:
+    """Print an error or a warning as one line on standard error."""
+    print("cardsbot:", " ".join(text.splitlines()), file=sys.stderr)
 
 
 def install_hint(extra: str) -> str:

@@ -19,11 +19,16 @@ FilePath = str | os.PathLike[str]
 _RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 1, 2, 2, 4)
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 _LEASE_SECONDS = 120
-_RESULTS = (
+RESULTS = RUN, SETUPS, GAMES, TURNS, TEXTS, SAMPLE, CALLS, TYPED = (
     *("run.json", "setups.json", "games.csv", "turns.csv"),
-    *("texts.csv", "typed.csv", "calls.jsonl", "sample.jsonl"),
+    *("texts.csv", "sample.jsonl", "calls.jsonl", "typed.csv"),
 )
-"""The files of a folder of results, which only its own run may write."""
+"""The files of a folder of results, which only its own run may write.
+
+`CALLS` has a language model's calls, which are added as they are answered and never cut off.
+`TYPED` is where format 2 has the words of a person who played.
+"""
+STUDY_DATABASE = "study.sqlite"
 
 
 @contextmanager
@@ -166,8 +171,8 @@ def check_is_file(path: FilePath) -> None:
         what = "a folder" if Path(path).is_dir() else "not an ordinary file"
         raise InputError(f"{path}: cannot be written: it is {what}; give a file's name")
     real = Path(os.path.realpath(path))
-    is_results = real.name.lower() in _RESULTS and os.access(real.with_name("run.json"), os.F_OK)
-    if os.access(real, os.F_OK) and (is_results or real.name.lower().startswith("study.sqlite")):
+    is_results = real.name.lower() in RESULTS and os.access(real.with_name(RUN), os.F_OK)
+    if os.access(real, os.F_OK) and (is_results or real.name.lower().startswith(STUDY_DATABASE)):
         raise InputError(f"{path}: holds games, which may be people's; write somewhere else")
 
 

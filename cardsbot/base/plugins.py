@@ -10,7 +10,6 @@ import pickle
 import random
 import sys
 import sysconfig
-import traceback
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from importlib.util import resolve_name
@@ -23,7 +22,7 @@ import cloudpickle
 import numpy as np
 
 from cardsbot.base import cache
-from cardsbot.base.errors import AgentError, InputError
+from cardsbot.base.errors import InputError, users_error
 from cardsbot.base.options import local_path
 
 _PREFIX = "cardsbot_plugin_"
@@ -52,7 +51,7 @@ def load_object(name: str) -> Any:
             'under `if __name__ == "__main__":`'
         ) from error
     except Exception as error:
-        raise users_error(f"{source}: loading it", error) from error
+        raise users_error(f"{source}, as it was loaded", error) from error
     if not hasattr(module, attribute):
         own = [
             key
@@ -61,15 +60,6 @@ def load_object(name: str) -> Any:
         ]
         raise InputError(f"{source} has no {attribute!r}; it defines {', '.join(own) or 'nothing'}")
     return getattr(module, attribute)
-
-
-def users_error(doing: str, error: BaseException) -> AgentError:
-    """One line for an exception in a user's code, with the traceback of their own frames."""
-    package = str(Path(__file__).parents[1]) + os.sep
-    report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(package)]
-    cause = " ".join(f"{type(error).__name__}: {error}".removesuffix(": ").split())
-    return AgentError(f"{doing} raised {cause}", "".join(report.format()))
 
 
 def pack(value: object, imported: Container[str] | None = ()) -> bytes:

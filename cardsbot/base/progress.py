@@ -1,33 +1,92 @@
-"""Progress on standard error: a bar on a terminal, and at most one line elsewhere."""
+"""Progress on standard error: a bar on a terminal, and in a log a line now and then."""
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
+from time import monotonic
+
+Show = Callable[..., None]
+"""Takes the share done, from 0 to 1, and perhaps a note to show beside it."""
+
+FIRST_LINE, LONGEST_GAP = 3.0, 60.0
+"""In seconds. The gaps between a log's lines double, from the first up to the longest."""
+_silent = False
 
 
 @contextmanager
-def progress_bar(title: str, announce: bool = True) -> Iterator[Callable[..., None]]:
-    """Yield a function that takes the share done, and a note to show beside it.
+def silenced(silent: bool = True) -> Iterator[None]:
+    """Show no progress within the block, in any thread."""
+    global _silent
+    before, _silent = _silent, silent
+    try:
+        yield
+    finally:
+        _silent = before
 
-    Args:
-        title: What is being done.
-        announce: Whether to print the title when standard error is not a terminal.
-    """
-    if not sys.stderr.isatty():
-        if announce:
-            print(f"{title} ...", file=sys.stderr)
-        yield lambda share, note="": None
-        return
+
+class Meter:
+    """Times a job, which may have several titled parts, and estimates the time left."""
+
+    def __init__(self) -> None:
+        self._seconds, self._gained, self._line_at = 0.0, 0.0, FIRST_LINE
+
+    @contextmanager
+    def showing(self, title: str, announce: bool = False) -> Iterator[Show]:
+        """Yield a function that shows the share done of the whole job.
+
+        Args:
+            title: What is being done.
+            announce: Whether a log gets the title at once, as a wait that nobody asked for should.
+        """
+        last: tuple[float, float] | None = None
+
+        def show(share: float, note: str = "") -> None:
+            nonlocal last
+            now = monotonic()
+            if last:  # Time counts from the first report, which may have waited for compiling.
+                self._seconds += now - last[0]
+                self._gained += share - last[1]
+            last, note = (now, share), note or f"{share:.0%}"
+            if self._seconds >= FIRST_LINE and self._gained > 0:
+                left = max(1 - share, 0) * self._seconds / self._gained
+                note += f", about {timedelta(seconds=round(min(left, 1e9)))} left"
+            display(share, note)
+
+        def log(share: float, note: str) -> None:
+            if self._seconds >= self._line_at:
+                self._line_at = self._seconds + min(self._seconds, LONGEST_GAP)
+                print(f"{title}: {note}", file=sys.stderr, flush=True)
+
+        if _silent:
+            yield lambda share, note="": None
+        elif sys.stderr.isatty():
+            with _bar(title) as display:
+                yield show
+        else:
+            if announce:
+                print(f"{title} ...", file=sys.stderr)
+            display = log
+            yield show
+
+
+def progress_bar(title: str, announce: bool = True) -> AbstractContextManager[Show]:
+    """Show the progress of a job of one part. See `Meter.showing`."""
+    return Meter().showing(title, announce)
+
+
+@contextmanager
+def _bar(title: str) -> Iterator[Show]:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    console = Console(stderr=True)
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(20),
         TimeElapsedColumn(),
         TextColumn("{task.fields[note]}", markup=False),
     )
+    console = Console(stderr=True)
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None, note="")
-        yield lambda share, note="": bar.update(task, total=1, completed=share, note=note)
+        yield lambda share, note: bar.update(task, total=1, completed=share, note=note)

@@ -8,51 +8,86 @@ from typing import Annotated
 import typer
 
 import cardsbot
-from cardsbot.base.errors import AgentError, InputError
-from cardsbot.cli import (
-    check,
-    corpus,
-    evaluate,
-    fit,
-    learned,
-    llm,
-    play,
-    plot,
-    rsa,
-    serve,
-    study,
-    watch,
-)
+from cardsbot.base.errors import AgentError, InputError, note
+from cardsbot.cli import corpus, learned, llm, plot, rsa, study, window
+from cardsbot.cli.check import check
+from cardsbot.cli.evaluate import evaluate
+from cardsbot.cli.fit import fit
+from cardsbot.cli.options import Command, Function, with_quiet
+from cardsbot.cli.parse import parse
 from cardsbot.cli.simulate import simulate
 from cardsbot.cli.solve import solve
 
-app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+_ABOUT = """Agents that act and talk in order to cooperate.
+
+Results go to standard output. Progress goes to standard error: a bar on a terminal, a line now and
+then in a log, and nothing with --quiet.
+
+No file is replaced without --force, except a figure or recording that the same command drew.
+
+Bad input ends a command with one line and status 2, Ctrl-C with status 130, and a closed pipe with
+status 1. Ctrl-C is the normal way to end solve, serve, watch and play, which keep their work.
+"""
+
+
+def _show_help(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
+
+def _group(about: str, *commands: Function, **groups: typer.Typer) -> typer.Typer:
+    group = typer.Typer(
+        help=about,
+        callback=_show_help,
+        invoke_without_command=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in commands:
+        group.command(cls=Command)(with_quiet(command))
+    for name, below in groups.items():
+        group.add_typer(below, name=name)
+    return group
+
+
+app = _group(
+    _ABOUT,
+    *(simulate, window.watch, window.play, check, evaluate),
+    *(llm.prompts, llm.dialogues, study.serve, solve),
+    plot=_group(
+        "Draw figures of results, meanings and boards.",
+        *(plot.pairings, plot.wins, plot.table, plot.sweep, plot.growth),
+        *(plot.heat_maps, plot.regions),
+    ),
+    corpus=_group(
+        "Read transcripts and English, and fit meanings.",
+        *(parse, corpus.fetch, corpus.stats, corpus.fit, corpus.train, corpus.export),
+    ),
+    study=_group(
+        "Check, pilot and export a study with people.", study.check, study.pilot, study.export
+    ),
+    rsa=_group(
+        "Run and fit Rational Speech Acts models.",
+        *(rsa.table, rsa.example, fit, learned.tuna),
+        colors=_group(
+            "Train and use neural RSA on Colors in Context.",
+            *(learned.train, learned.evaluate, learned.describe, learned.guess),
+        ),
+    ),
 )
-app.command()(simulate)
-app.command()(solve)
-for module in (watch, play, check, evaluate, serve, llm):
-    app.add_typer(module.app)
-app.add_typer(plot.app, name="plot", help="Draw figures of results, meanings and boards.")
-app.add_typer(corpus.app, name="corpus", help="Read transcripts and English, and fit meanings.")
-app.add_typer(study.app, name="study", help="Check, pilot and export a study with people.")
-app.add_typer(rsa.app, name="rsa", help="Rational Speech Acts models.")
-rsa.app.add_typer(fit.app)
-rsa.app.add_typer(learned.app)
 
 
-@app.callback(invoke_without_command=True)
+@app.callback()
 def _top(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
-    """Agents that act and talk in order to cooperate."""
-    if version or context.invoked_subcommand is None:
-        print(f"cardsbot {cardsbot.__version__}" if version else context.get_help())
+    if version:
+        print(f"cardsbot {cardsbot.__version__}")
         raise typer.Exit
+    _show_help(context)
 
 
 def main() -> None:
@@ -70,6 +105,8 @@ def main() -> None:
             print(error.trace, end="", file=sys.stderr)
     except typer.TyperException as error:
         message = f"{error.format_message().rstrip('.')}; see --help"
+    except MemoryError:
+        message = "out of memory; try a smaller job"
     except OSError as error:
         message = f"{error.filename or 'input or output failed'}: {error.strerror or error}"
     try:
@@ -78,5 +115,5 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):  # As in `cardsbot ... | head`.
             sys.exit(1)
-    print("cardsbot:", " ".join(message.splitlines()), file=sys.stderr)
+    note(message)
     sys.exit(2)

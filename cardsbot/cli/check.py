@@ -5,24 +5,29 @@ from contextlib import nullcontext, redirect_stdout
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
 
-from cardsbot.cli.game_options import GameOptions, with_game_options
-from cardsbot.cli.llm import MaxCalls
+from cardsbot.cli.options import (
+    Agent,
+    GameOptions,
+    MaxCalls,
+    Seed,
+    option,
+    with_game_options,
+)
 
-app = typer.Typer()
 
-
-@app.command()
-@with_game_options
+@with_game_options(talk="fixed; open for a language model")
 def check(
-    agent: Annotated[str, Argument(metavar="FILE.py:AGENT", help="Named as for simulate.")],
+    agent: Agent,
     game_options: GameOptions,
-    seed: Annotated[int, Option(metavar="S", help="Fixes the deals.")] = 0,
-    games: Annotated[int, Option(metavar="N", help="Games for each check.")] = 20,
+    seed: Seed = 0,
+    games: Annotated[int, option("N", "The games of each check.")] = 20,
     max_calls: MaxCalls = None,
 ) -> None:
-    """Try your agent in both seats, and name what is wrong with it."""
+    """Try your agent in both seats, and name its faults.
+
+    The status is 1 if a check fails.
+    """
     from cardsbot.agents.checking import MODEL_TURNS, check_agent
     from cardsbot.agents.llm import TextAgent
     from cardsbot.agents.llm.calls import MAX_CALLS, CallLog

@@ -6,34 +6,40 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from cardsbot.cli.options import (
+    Agent,
+    AsJson,
+    Concurrency,
+    Force,
+    Jobs,
+    MaxCalls,
+    given,
+    number_or_word,
+    option,
+    out_option,
+)
 
-from cardsbot.cli.game_options import given
-from cardsbot.cli.llm import Concurrency, MaxCalls
 
-app = typer.Typer()
-
-
-@app.command()
 def evaluate(
-    agent: Annotated[str, Argument(metavar="AGENT", help="Named as for simulate.")],
+    agent: Agent,
     games: Annotated[
-        int, Option(metavar="N", help="Deals for each partner and board, played from both seats.")
+        int, option("N", "Deals for each partner and board, played from both seats.")
     ] = 20,
-    compare: Annotated[bool, Option(help="Let the built-in bots play the same games.")] = True,
-    jobs: Annotated[
-        str, Option(metavar="N|all", help="Play in this many processes, or on all cores.")
-    ] = "1",
+    compare: Annotated[bool, option(None, "Let the built-in bots play the same games.")] = True,
+    jobs: Jobs = None,
     concurrency: Concurrency = None,
     max_calls: MaxCalls = None,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Write scorecard.json, .txt, .png and .pdf here.")
+        Path | None, out_option("DIR", "Write scorecard.json, .txt, .png and .pdf here.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --out replace a scorecard.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print JSON in place of the tables.")] = False,
+    force: Force = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Score an agent in open talk, beside scripted partners and the built-in bots."""
+    """Score an agent beside partners that it has never met.
+
+    It plays squares in open talk, on several boards, beside scripted partners and the built-in
+    bots. The deals are the same for every agent, so there is no seed.
+    """
     from cardsbot.base.files import check_new, make_folder, writing
     from cardsbot.sims import scorecard
 
@@ -46,19 +52,20 @@ def evaluate(
             agent,
             games,
             compare=scorecard.BOTS if compare else (),
-            jobs=int(jobs) if jobs.isdecimal() else jobs,
             calls_file=out / "calls.jsonl" if out else None,
-            **given(concurrency=concurrency, max_calls=max_calls),
+            **given(jobs=number_or_word(jobs), concurrency=concurrency, max_calls=max_calls),
         )
-    texts = {"json": json.dumps(scores, indent=1), "txt": scorecard.format_scorecard(scores)}
-    print(texts["json" if as_json else "txt"])
-    if out:
-        from cardsbot.plots.saving import save
-        from cardsbot.plots.scorecard import plot_scorecard
+    texts = {"json": json.dumps(scores, indent=2), "txt": scorecard.format_scorecard(scores)}
+    try:
+        print(texts["json" if as_json else "txt"])
+    finally:  # A closed pipe must not cost the scores.
+        if out:
+            from cardsbot.plots.saving import save
+            from cardsbot.plots.scorecard import plot_scorecard
 
-        for kind, text in texts.items():
-            with writing(paths[kind]) as file:
-                file.write(f"{text}\n".encode())
-        figure = plot_scorecard(scores)
-        save(figure, paths["png"])
-        save(figure, paths["pdf"])
+            for kind, text in texts.items():
+                with writing(paths[kind]) as file:
+                    file.write(f"{text}\n".encode())
+            figure = plot_scorecard(scores)
+            save(figure, paths["png"])
+            save(figure, paths["pdf"])

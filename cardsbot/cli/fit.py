@@ -1,28 +1,30 @@
 """`cardsbot rsa fit`."""
 
 import json
-import sys
 import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
+from typer import Argument
 
-from cardsbot.base.errors import InputError, one_of, whole_number
+from cardsbot.base.errors import InputError, note, one_of, whole_number
 from cardsbot.base.progress import progress_bar
+from cardsbot.cli.options import (
+    AsJson,
+    Force,
+    Seed,
+    option,
+    plot_option,
+)
 from cardsbot.cli.rsa import CostColumn, PriorRow, States, check_plot, listed, save_plot
-
-app = typer.Typer()
 
 _MOST_DEPTH = 20
 
 
 def _column(about: str, metavar: str = "COLUMN") -> Any:
-    return Option(metavar=metavar, help=about, rich_help_panel="The columns of the responses")
+    return option(metavar, about, under="The columns of the responses")
 
 
-@app.command()
 def fit(
     files: Annotated[
         list[Path],
@@ -34,33 +36,44 @@ def fit(
     ],
     depth: Annotated[
         list[int] | None,
-        Option(metavar="N", help="0 is literal, and 1 the default. Repeat it to compare depths."),
+        option(
+            "N", "The level of reasoning; 0 is literal. Repeat it to compare depths.", default="1"
+        ),
     ] = None,
     mixture: Annotated[
-        bool, Option("--mixture", help="Also fit the share of participants at each --depth.")
+        bool, option(None, "Also fit the share of participants at each --depth.", "--mixture")
     ] = False,
     alpha_by: Annotated[
-        str | None, Option(metavar="participant|condition", help="Let alpha differ among these.")
+        str | None, option("participant|condition", "Let alpha differ among these.")
     ] = None,
     prior_at: Annotated[
-        str | None, Option(metavar="every|pragmatic|last", help="Which listeners have the prior.")
+        str | None,
+        option(
+            "every|pragmatic|last",
+            "Which listeners have the prior: all, all but L0, or only the last.",
+            default="every; pragmatic for a prior from choices of salience",
+        ),
     ] = None,
     alpha: Annotated[
-        str, Option(metavar="A|LOW:HIGH", help="The rationality, or the range to fit it in.")
+        str, option("A|LOW:HIGH", "The rationality, or the range to fit it in.")
     ] = "0:20",
     lapse: Annotated[
         str | None,
-        Option(metavar="P|LOW:HIGH", help="The share of choices made at random; 0:1 by default."),
+        option(
+            "P|LOW:HIGH",
+            "The share of choices made at random, or the range to fit it in.",
+            default="0:1",
+        ),
     ] = None,
     cost: Annotated[
-        list[str] | None, Option(metavar="MESSAGE", help="Fit this message's cost; repeatable.")
+        list[str] | None, option("MESSAGE", "Fit this message's cost. Repeat it for more.")
     ] = None,
     ratings: Annotated[
         str | None,
-        Option(metavar="SCALE", help="The responses are ratings, as on 1:7 or no,maybe,yes."),
+        option("SCALE", "The responses are ratings, as on 1:7 or no,maybe,yes."),
     ] = None,
     sliders: Annotated[
-        str | None, Option(metavar="LOW:HIGH", help="The responses are sliders with these ends.")
+        str | None, option("LOW:HIGH", "The responses are sliders with these ends.")
     ] = None,
     message: Annotated[str | None, _column("The message heard or rated.")] = None,
     state: Annotated[str | None, _column("The state described or rated.")] = None,
@@ -82,16 +95,20 @@ def fit(
     cost_column: CostColumn = None,
     prior_row: PriorRow = None,
     bayes: Annotated[
-        bool, Option("--bayes", help="Give posteriors, with uniform priors over the ranges.")
+        bool, option(None, "Give posteriors, with uniform priors over the ranges.", "--bayes")
     ] = False,
-    seed: Annotated[int, Option(metavar="S", help="Fixes the draws and the simulated reruns.")] = 0,
+    seed: Seed = 0,
     plot: Annotated[
-        Path | None, Option(metavar="FILE.png|.pdf|.svg", help="Draw the model against people.")
+        Path | None, plot_option("the model against people, and any posteriors")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --plot replace a file.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    force: Force = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Fit an RSA model to a spreadsheet of people's responses."""
+    """Fit an RSA model to a spreadsheet of people's responses.
+
+    Columns with the usual names are found by themselves, and the report says which were used.
+    COLUMNS is one heading, or several between commas.
+    """
     from cardsbot.rsa import fitting
     from cardsbot.rsa.fitting import checks, criteria, experiment, report
     from cardsbot.rsa.fitting.experiment_file import read_experiment
@@ -110,7 +127,7 @@ def fit(
     alpha_by = alpha_by and one_of("--alpha-by", alpha_by, ("participant", "condition"))
     prior_at = prior_at and one_of("--prior-at", prior_at, experiment.PRIOR_AT)
     if plot:
-        check_plot(plot, force)
+        check_plot(plot, force, *files)
 
     single = {"message": message, "state": state, "response": response, "count": count}
     single |= {"participant": participant, "role": role, "truth": truth}
@@ -157,8 +174,8 @@ def fit(
             except InputError as error:
                 notes, loo = [*notes, f"LOO is left out. {error}"], False
         comparison = fitting.compare(results, loo=loo)
-    for note in notes:
-        print("cardsbot:", note, file=sys.stderr)
+    for each in notes:
+        note(each)
     best, check = results[comparison.index[0]], tested[comparison.index[0]]
     found = report.summary(read, games, results, comparison, tested)
     print(json.dumps(found, indent=2) if as_json else report.as_text(found, best, check))

@@ -1,29 +1,29 @@
 """`cardsbot rsa tuna` and `cardsbot rsa colors`."""
 
 import json
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument
 
-from cardsbot.base.errors import whole_number
+from cardsbot.base.errors import note, whole_number
 from cardsbot.base.files import check_new
 from cardsbot.base.progress import progress_bar
 from cardsbot.base.report import aligned
+from cardsbot.cli.options import (
+    AsJson,
+    Force,
+    Seed,
+    option,
+    out_option,
+)
 
-app, colors_app = typer.Typer(), typer.Typer()
-app.add_typer(colors_app, name="colors", help="Neural RSA on the Colors in Context corpus.")
-
-AsJson = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Seed = Annotated[int, Option(metavar="S", help="Fixes every random draw.")]
 Model = Annotated[Path, Argument(metavar="MODEL", help="A file that `colors train` wrote.")]
 Corpus = Annotated[Path, Argument(metavar="CORPUS", help="filteredCorpus.csv; it may be gzipped.")]
 Splits = Annotated[
     str | None,
-    Option(metavar="FILE|paper", help="A table of gameid and split, or the paper's splits."),
+    option("FILE|paper", "A table of gameid and split, or the paper's splits."),
 ]
 Colors = Annotated[
     list[str],
@@ -34,21 +34,27 @@ Colors = Annotated[
 ]
 
 
-@app.command()
 def tuna(
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="Holds TUNA's XML files.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="Holds TUNA's XML files.")],
     folds: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A table of domain, trial_id and fold; else five are drawn."),
+        option(
+            "FILE", "A table of domain, trial_id and fold.", default="five folds, drawn by --seed"
+        ),
     ] = None,
     model: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Run only this model. May be repeated.")
+        list[str] | None,
+        option(
+            "NAME",
+            "A model to run, such as 'RSA s1' or 'S1 basic+gen'. Repeat it for more.",
+            default="all",
+        ),
     ] = None,
-    weights: Annotated[int, Option(metavar="N", help="Show the N largest weights.")] = 12,
+    weights: Annotated[int, option("N", "Show the N largest weights.")] = 12,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Cross-validate plain and learned RSA speakers on the TUNA corpus.
+    """Cross-validate plain and learned speakers on TUNA.
 
     The errors and weights shown are those of the last --model, or of S1 context/both.
     """
@@ -68,55 +74,40 @@ def tuna(
     print(_json(rows) if as_json else tuna_report(rows, names[-1] if model else DEFAULT))
 
 
-@colors_app.command()
 def train(
     corpus: Corpus,
-    out: Annotated[Path, Option(metavar="MODEL", help="Write the model here.")],
+    out: Annotated[Path, out_option("FILE", "Write the model here.")],
     splits: Splits = None,
     split: Annotated[
         str | None,
-        Option(metavar="NAME", help="The split to train on: train, or all games without --splits."),
+        option("NAME", "The split to train on.", default="train; all games without --splits"),
     ] = None,
-    members: Annotated[
-        int, Option(metavar="N", help="Listeners to average, and as many speakers.")
-    ] = 4,
+    members: Annotated[int, option("N", "Listeners to average, and as many speakers.")] = 4,
     seed: Seed = 0,
-    force: Annotated[bool, Option("--force", help="Let --out replace a file.")] = False,
+    force: Force = False,
 ) -> None:
-    """Train the literal speaker and listener, and tune the pragmatic ones."""
+    """Train the literal models, and tune the pragmatic ones."""
     from cardsbot.rsa.learned.colors import read_rounds, save
     from cardsbot.rsa.learned.colors import train as train_model
 
     check_new(out, force, corpus, splits)
     rounds = read_rounds(corpus, splits, split or ("train" if splits else None))
     with progress_bar(f"Training on {len(rounds):,} rounds") as show:
-        model = train_model(rounds, members, seed, show if sys.stderr.isatty() else _Tenths())
+        model = train_model(rounds, members, seed, show)
     save(model, out)
     settings = ", ".join(f"{name} {value:.2f}" for name, value in model.settings._asdict().items())
     print(f"Wrote {out}: {len(model.games):,} games, {len(model.vocabulary.tokens):,} tokens")
     print(f"Held-out games chose {settings}")
 
 
-class _Tenths:
-    """Progress for a log: a line for each tenth."""
-
-    shown = 0
-
-    def __call__(self, share: float) -> None:
-        if (tenths := int(10 * share + 1e-6)) > self.shown:
-            self.shown = tenths
-            print(f"  {10 * tenths}%", file=sys.stderr, flush=True)
-
-
-@colors_app.command()
 def evaluate(
     model: Model,
     corpus: Corpus,
     splits: Splits = None,
-    split: Annotated[str | None, Option(metavar="NAME", help="Score only this split.")] = None,
+    split: Annotated[str | None, option("NAME", "Score only this split.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Score the listeners on every round of a corpus, or on one split."""
+    """Score the listeners on a corpus, or on one split."""
     from cardsbot.rsa.learned import colors
     from cardsbot.rsa.learned.report import colors_report
 
@@ -124,19 +115,18 @@ def evaluate(
     with progress_bar("Scoring", announce=False) as show:
         rows = colors.evaluate(trained, rounds, show)
     if seen := rows[0]["rounds_trained_on"]:
-        _note(f"{seen:,} of these rounds are from games that the model was trained on.")
+        note(f"{seen:,} of these rounds are from games that the model was trained on.")
     print(_json(rows) if as_json else colors_report(rows))
 
 
-@colors_app.command()
 def describe(
     model: Model,
     colors: Colors,
-    target: Annotated[int, Option(metavar="1|2|3", help="The colour to describe.")] = 1,
-    count: Annotated[int, Option(metavar="N", help="Descriptions from each speaker.")] = 5,
+    target: Annotated[int, option("1|2|3", "The colour to describe.")] = 1,
+    count: Annotated[int, option("N", "Descriptions from each speaker.")] = 5,
     as_json: AsJson = False,
 ) -> None:
-    """Describe one of three colours, as the literal and the pragmatic speaker would."""
+    """Describe one of three colours, as each speaker would."""
     from cardsbot.rsa.learned.colors import load
 
     index, trained = whole_number("--target", target, 1, 3) - 1, load(model)
@@ -148,14 +138,13 @@ def describe(
     print(_json(rows) if as_json else aligned([header, *lines], 2))
 
 
-@colors_app.command()
 def guess(
     model: Model,
     words: Annotated[str, Argument(metavar="WORDS", help="What the speaker says, in quotes.")],
     colors: Colors,
     as_json: AsJson = False,
 ) -> None:
-    """Guess which of three colours some words mean, as each listener would."""
+    """Guess which of three colours some words mean."""
     from cardsbot.rsa.learned.colors import load
 
     found = load(model).guess(words, colors)
@@ -169,11 +158,7 @@ def _note_lightness(colors: Sequence[str]) -> None:
     from cardsbot.rsa.learned.colors.space import read_color
 
     if far := [color for color in colors if abs(read_color(color)[2] - 50) > 10]:
-        _note(f"the corpus has only colours of lightness 50, unlike {' and '.join(far)}.")
-
-
-def _note(text: str) -> None:
-    print(f"Note: {text}", file=sys.stderr)
+        note(f"the corpus has only colours of lightness 50, unlike {' and '.join(far)}.")
 
 
 def _json(rows: object) -> str:

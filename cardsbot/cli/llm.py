@@ -1,38 +1,33 @@
-"""`cardsbot prompts` and `cardsbot dialogues`, and the options that limit calls to a model."""
+"""`cardsbot prompts` and `cardsbot dialogues`."""
 
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
-
-from cardsbot.cli.game_options import GameOptions, given, with_game_options
-
-app = typer.Typer()
-
-Concurrency = Annotated[
-    int | None, Option(metavar="N", help="Play this many of a language model's games at once.")
-]
-MaxCalls = Annotated[
-    int | None,
-    Option(metavar="N", help="Stop after this many new calls to a language model; usually 5,000."),
-]
+from cardsbot.cli.options import (
+    Force,
+    GameOptions,
+    OwnTasks,
+    Results,
+    load_tasks,
+    option,
+    out_option,
+    with_game_options,
+)
 
 
-@app.command()
-@with_game_options
+@with_game_options(task="squares", talk="open")
 def prompts(
     game_options: GameOptions,
     folder: Annotated[
-        Path | None, Option("--prompts", metavar="DIR", help="Use the templates in this folder.")
+        Path | None, option("DIR", "Use the templates in this folder.", "--prompts")
     ] = None,
-    single_steps: Annotated[bool, Option(help="Allow one action a reply.")] = False,
+    single_steps: Annotated[bool, option(None, "Allow one action a reply.")] = False,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="Copy the built-in templates here, to be edited.")
+        Path | None, out_option("DIR", "Copy the built-in templates here, to be edited.")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --out replace templates.")] = False,
+    force: Force = False,
 ) -> None:
-    """Print the first prompt that a language model is given. The usual task is squares."""
+    """Print the first prompt that a language model is given."""
     from cardsbot.agents.llm.prompts import FIELDS, FOLDER
     from cardsbot.base.files import check_new, make_folder, writing
     from cardsbot.envs import CardsTextEnv
@@ -52,22 +47,21 @@ def prompts(
     print(f"Wrote {', '.join(names)} in {out}")
 
 
-@app.command()
 def dialogues(
-    folder: Annotated[Path, Argument(metavar="DIR", help="What simulate or play stored.")],
-    games: Annotated[int, Option(metavar="N", help="Games to show of each pairing.")] = 50,
-    task: Annotated[
-        str | None, Option(metavar="FILE.py:TASK", help="The task, if it is your own.")
-    ] = None,
+    folder: Results,
+    games: Annotated[int, option("N", "The games to show of each pairing.")] = 50,
+    task: OwnTasks = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE.html", help="By default DIR/dialogues.html.")
+        Path | None, out_option("FILE", "Write the page here.", "DIR/dialogues.html")
     ] = None,
-    force: Annotated[bool, Option("--force", help="Let --out replace a file.")] = False,
+    force: Force = False,
 ) -> None:
-    """Write a web page of a folder's games, each dialogue beside its maze."""
+    """Write a web page of games, each dialogue beside its maze."""
     from cardsbot.base.files import check_new
     from cardsbot.sims.dialogues import write_dialogues
+    from cardsbot.sims.folder import DIALOGUES, read_run
 
-    if out:
-        check_new(out, force)
-    print(f"Wrote {write_dialogues(folder, out, games, **given(task=task))}")
+    read_run(folder)
+    check_new(out := out or folder / DIALOGUES, force)
+    load_tasks(task)
+    print(f"Wrote {write_dialogues(folder, out, games)}")

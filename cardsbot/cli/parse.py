@@ -6,37 +6,39 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from cardsbot.base.errors import InputError, one_of
+from cardsbot.cli.options import (
+    AsJson,
+    GameOptions,
+    Parser,
+    with_game_options,
+)
+from cardsbot.game.config import TALKS
 
 Reader = Callable[[str], tuple[dict[str, Any], str]]
 """Gives a text's reading as JSON, and in words."""
 
 
+@with_game_options("task", "board", "meanings", "talk", task="squares")
 def parse(
-    text: Annotated[str, Argument(metavar="TEXT", help="A text, or - for one a line of input.")],
-    talk: Annotated[
-        str, Option(metavar="fixed|open", help="The papers' messages, or every dialogue act.")
-    ] = "fixed",
-    task: Annotated[str, Option(metavar="NAME", help="The task, such as six.")] = "squares",
-    board: Annotated[str, Option(metavar="NAME|FILE", help="The board.")] = "standard",
-    meanings: Annotated[
-        str, Option(metavar="NAME|FILE", help="The vocabulary: acl2013, naacl2013 or a CSV file.")
-    ] = "acl2013",
-    parser: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="In fixed talk, read places with a trained classifier."),
-    ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    text: Annotated[
+        str, Argument(metavar="TEXT", help="A text, or - to read a text from each line of input.")
+    ],
+    game_options: GameOptions,
+    parser: Parser = None,
+    as_json: AsJson = False,
 ) -> None:
     """Show which messages a typed text is read as."""
-    if one_of("talk", talk, ("fixed", "open")) == "fixed" and task == "squares":
-        read = _one_message(meanings, parser)
+    options = {"task": "squares", "talk": "fixed", **game_options}
+    talk = one_of("kind of talk", options["talk"], TALKS)
+    if talk == "fixed" and options["task"].lower() == "squares":
+        read = _one_message(options.get("meanings", "acl2013"), parser)
     elif parser:
         raise InputError("--parser reads one place in fixed talk; leave out --talk and --task")
     else:
-        read = _all_messages(task=task, board=board, meanings=meanings, talk=talk)
+        read = _all_messages(**options)
     piped = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
     for line in piped if text == "-" else [text]:
         fields, words = read(line.rstrip("\r\n"))

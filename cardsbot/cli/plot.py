@@ -1,54 +1,43 @@
 """`cardsbot plot`."""
 
-import sys
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument
 
-from cardsbot.base.errors import InputError
-from cardsbot.cli.game_options import Board, Meanings, Regions, given
-
-if TYPE_CHECKING:
-    from cardsbot.game import Game
-
-app = Typer()
+from cardsbot.base.errors import InputError, note
+from cardsbot.cli.options import Force, GameOptions, Results, option, out_option, with_game_options
 
 _MEASURES = "moves_all, moves (of won games), success, difference, messages, or another column"
-_RULES = ("task", "board", "meanings", "regions")
 
-Folder = Annotated[Path, Argument(metavar="DIR", help="A folder that `simulate --out` wrote.")]
-Measure = Annotated[str | None, Option(metavar="NAME", help=f"{_MEASURES}.")]
+Measure = Annotated[str | None, option("NAME", f"{_MEASURES}.", default="moves_all")]
 Pair = Annotated[
-    list[str] | None, Option(metavar="A,B", help="Show only this pair. Repeat it, in any order.")
+    list[str] | None,
+    option("A,B", "Show only this pair. Repeat it for more, in the order to draw them."),
 ]
 Label = Annotated[
-    list[str] | None, Option(metavar="OLD=NEW", help="Rename a pair or an agent. Repeat it.")
+    list[str] | None, option("OLD=NEW", "Rename a pair or an agent. Repeat it for more.")
 ]
 Maxims = Annotated[
     Path | None,
-    Option(metavar="FILE.json", help="What `simulate --maxims --json` printed for these games."),
+    option("FILE.json", "What `simulate --maxims --json` printed for these games."),
 ]
 Out = Annotated[
     list[Path] | None,
-    Option(
-        "--out",
-        "-o",
-        metavar="FILE",
-        help="A .png, .svg or .pdf; by default the command's name and .png. Repeat it for several.",
-    ),
+    out_option("FILE", "A .png, .svg or .pdf. Repeat it for more.", "the command's name and .png"),
 ]
-Title = Annotated[str | None, Option(metavar="TEXT", help="A heading; usually there is none.")]
-Width = Annotated[float | None, Option(metavar="INCHES", help="3.3 fits one column of two.")]
-Dpi = Annotated[int, Option(metavar="N", help="A PNG's pixels an inch.")]
-Font = Annotated[str | None, Option(metavar="NAME", help="An installed typeface, or serif.")]
-Force = Annotated[bool, Option("--force", help="Replace a file that this command did not draw.")]
+Title = Annotated[str | None, option("TEXT", "A heading above the figure.")]
+Width = Annotated[
+    float | None,
+    option("INCHES", "The width: 3.3 fits one column of two, and 6.8 both.", default="to suit"),
+]
+Dpi = Annotated[int, option("N", "A PNG's pixels an inch.")]
+Font = Annotated[str | None, option("NAME", "An installed typeface, or serif.")]
 
 
-@app.command()
 def pairings(
-    results: Folder,
+    results: Results,
     measure: Measure = None,
     pair: Pair = None,
     label: Label = None,
@@ -63,10 +52,11 @@ def pairings(
     _draw("pairings", **locals())
 
 
-@app.command()
 def wins(
-    results: Folder,
-    by: Annotated[str, Option(metavar="turns|moves", help="These differ only in six.")] = "turns",
+    results: Results,
+    by: Annotated[
+        str, option("turns|moves", "What to count. These differ only in the task six.")
+    ] = "turns",
     pair: Pair = None,
     label: Label = None,
     out: Out = None,
@@ -80,9 +70,8 @@ def wins(
     _draw("wins", **locals())
 
 
-@app.command()
 def table(
-    results: Folder,
+    results: Results,
     measure: Measure = None,
     pair: Pair = None,
     label: Label = None,
@@ -97,17 +86,21 @@ def table(
     _draw("table", **locals())
 
 
-@app.command()
 def sweep(
-    results: Folder,
+    results: Results,
     over: Annotated[
-        str | None, Option(metavar="KEY", help="As in noise or dialog@effort, if several vary.")
+        str | None,
+        option(
+            "KEY",
+            "What goes along the x-axis if several things vary, as in noise or dialog@effort.",
+        ),
     ] = None,
     measure: Annotated[
         list[str] | None,
-        Option(
-            metavar="NAME",
-            help=f"{_MEASURES}; with --maxims also true, bits and so on. Repeat it for panels.",
+        option(
+            "NAME",
+            f"{_MEASURES}; with --maxims also true, bits and so on. Repeat it for panels.",
+            default="moves_all, and success if any game was lost",
         ),
     ] = None,
     maxims: Maxims = None,
@@ -124,9 +117,8 @@ def sweep(
     _draw("sweep", **locals())
 
 
-@app.command()
 def growth(
-    results: Folder,
+    results: Results,
     maxims: Maxims = None,
     pair: Pair = None,
     label: Label = None,
@@ -141,30 +133,23 @@ def growth(
     _draw("growth", **locals())
 
 
-@app.command()
+@with_game_options("task", "board", "meanings", "regions", task="squares")
 def heat_maps(
+    game_options: GameOptions,
     reading: Annotated[
         list[str] | None,
         Argument(
-            metavar="[READING]...",
-            help="literal (the default), implicature, or ACL 2013's human or model.",
+            metavar="READING",
+            help="literal, implicature, or ACL 2013's human or model.  [default: literal]",
         ),
     ] = None,
-    alpha: Annotated[
-        float, Option(metavar="A", help="The speaker's rationality; the paper's is inf.")
-    ] = 2.0,
+    alpha: Annotated[float, option("A", "The speaker's rationality; the paper's is inf.")] = 2.0,
     message: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Show only this message. Repeat it.")
+        list[str] | None, option("NAME", "Show only this message. Repeat it for more.")
     ] = None,
     shared_scale: Annotated[
-        bool, Option("--shared-scale", help="Use one colour scale for all panels.")
+        bool, option(None, "Use one colour scale for all panels.", "--shared-scale")
     ] = False,
-    task: Annotated[
-        str | None, Option(metavar="squares|regions", help="The places; usually squares.")
-    ] = None,
-    board: Board = None,
-    meanings: Meanings = None,
-    regions: Regions = None,
     out: Out = None,
     title: Title = None,
     width: Width = None,
@@ -173,17 +158,15 @@ def heat_maps(
     force: Force = False,
 ) -> None:
     """Literal, implicature-rich and human readings."""
-    task = task or ("squares" if regions is None else "regions")
+    game_options.setdefault("task", "regions" if "regions" in game_options else "squares")
     reading = reading or ["literal"]
     _draw("heat_maps", **locals())
 
 
-@app.command()
+@with_game_options("board", "meanings", "regions")
 def regions(
-    board: Board = None,
-    meanings: Meanings = None,
-    regions: Regions = None,
-    links: Annotated[bool, Option("--links", help="Join regions one move apart.")] = False,
+    game_options: GameOptions,
+    links: Annotated[bool, option(None, "Join regions one move apart.", "--links")] = False,
     out: Out = None,
     title: Title = None,
     width: Width = None,
@@ -192,7 +175,7 @@ def regions(
     force: Force = False,
 ) -> None:
     """A board's numbered regions."""
-    _draw("regions", task="regions", **locals())
+    _draw("regions", **locals())
 
 
 def _draw(
@@ -200,14 +183,14 @@ def _draw(
 ) -> None:
     import matplotlib
 
-    from cardsbot import plots
+    from cardsbot import make_game, plots
     from cardsbot.plots import saving
 
     paths = out or [Path(f"{name.replace('_', '-')}.png")]
     for path in paths:
         saving.check_target(path, force)
-    if "board" in options:
-        options["game"] = _game(options)
+    if "game_options" in options:
+        options["game"] = make_game(**options.pop("game_options"))
     if "pair" in options:
         options["pairs"] = options.pop("pair") or None
         options["labels"] = options.pop("label")
@@ -221,14 +204,8 @@ def _draw(
             print(f"Wrote {path}")
     lacking = "the typeface lacks some of these letters; name another with --font"
     notes = (str(each.message) for each in caught)
-    for note in dict.fromkeys(lacking if "Glyph" in note else note for note in notes):
-        print("cardsbot: warning:", note, file=sys.stderr)
-
-
-def _game(options: dict[str, Any]) -> "Game":
-    from cardsbot.game import make_game
-
-    return make_game(**given(**{key: options.pop(key) for key in _RULES}))
+    for text in dict.fromkeys(lacking if "Glyph" in text else text for text in notes):
+        note(f"warning: {text}")
 
 
 def _typeface(font: str | None) -> dict[Any, Any]:

@@ -7,36 +7,33 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Argument, Option
+from typer import Argument
 
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.base.files import check_new
+from cardsbot.cli.options import (
+    AsJson,
+    Force,
+    option,
+    plot_option,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-app = typer.Typer()
 
 _MOST_DEPTH = 1000
 _MOST_CELLS = 50_000_000
-_Force = Annotated[bool, Option("--force", help="Let --plot replace a file.")]
 _LEXICON = "The lexicon's rows and columns"
 States = Annotated[
     str | None,
-    Option(metavar="A,B,...", help="The columns that are states.", rich_help_panel=_LEXICON),
+    option("A,B,...", "The columns that are states.", under=_LEXICON),
 ]
-CostColumn = Annotated[
-    str | None, Option(metavar="COLUMN", help="The messages' costs.", rich_help_panel=_LEXICON)
-]
-PriorRow = Annotated[
-    str | None, Option(metavar="ROW|none", help="The states' prior.", rich_help_panel=_LEXICON)
-]
-_Json = Annotated[bool, Option("--json", help="Print JSON: {table: {row: {column: number}}}.")]
+CostColumn = Annotated[str | None, option("COLUMN", "The messages' costs.", under=_LEXICON)]
+PriorRow = Annotated[str | None, option("ROW|none", "The states' prior.", under=_LEXICON)]
 
 
-@app.command()
 def table(
     lexicon: Annotated[
         Path,
@@ -46,24 +43,23 @@ def table(
             "perhaps a row named prior and a column named cost.",
         ),
     ],
-    alpha: Annotated[float, Option(metavar="A", help="Rationality, from 0 to inf.")] = 1.0,
-    depth: Annotated[int, Option(metavar="N", help="The last listener's level.")] = 1,
-    first: Annotated[
-        str, Option(metavar="WHO", help="Who is literal: listener or speaker.")
-    ] = "listener",
+    alpha: Annotated[float, option("A", "The speaker's rationality, from 0 to inf.")] = 1.0,
+    depth: Annotated[int, option("N", "The last listener's level.")] = 1,
+    first: Annotated[str, option("listener|speaker", "Who is literal.")] = "listener",
     prior_at: Annotated[
-        str, Option(metavar="every|last", help="Which pragmatic listeners have the prior.")
+        str, option("every|last", "Which listeners have the prior: all, or only the last.")
     ] = "every",
     states: States = None,
     cost_column: CostColumn = None,
     prior_row: PriorRow = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the tables, as .png, .pdf or .svg.")
-    ] = None,
-    force: _Force = False,
-    as_json: _Json = False,
+    plot: Annotated[Path | None, plot_option("the tables")] = None,
+    force: Force = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Print the tables of a lexicon typed in a spreadsheet."""
+    """Print the tables of a lexicon typed in a spreadsheet.
+
+    The JSON is {table: {row: {column: number}}}.
+    """
     import numpy as np
 
     from cardsbot.rsa import RSA, read_lexicon
@@ -72,7 +68,7 @@ def table(
     lower = int(one_of("--first", first, ("listener", "speaker")) == "speaker")
     whole_number("--depth", depth, lower, _MOST_DEPTH)
     if plot:
-        check_plot(plot, force)
+        check_plot(plot, force, lexicon)
     parts = read_lexicon(lexicon, states=listed(states), cost=cost_column, prior=prior_row)
     if (cells := parts["lexicon"].size * (2 * depth + 1)) > _MOST_CELLS:
         raise InputError(f"that is {cells:,} numbers to print; the limit is {_MOST_CELLS:,}")
@@ -93,26 +89,30 @@ def table(
     _show(tables, as_json)
 
 
-@app.command()
 def example(
     name: Annotated[
         str | None,
-        Argument(metavar="[NAME]", help="An example, or your copy of one as FILE.py."),
+        Argument(metavar="NAME", help="An example, or your copy of one as FILE.py."),
     ] = None,
     settings: Annotated[
         list[str] | None,
-        Option("--set", metavar="NAME=VALUE", help="Set a parameter of the model; repeatable."),
+        option("NAME=VALUE", "Set a parameter of the model. Repeat it for more.", "--set"),
     ] = None,
-    source: Annotated[bool, Option("--source", help="Print its code, to copy and change.")] = False,
+    source: Annotated[
+        bool, option(None, "Print its code, to copy and change.", "--source")
+    ] = False,
     plot: Annotated[
         Path | None,
-        Option(metavar="FILE", help="A .png, .pdf or .svg; by default a new NAME.png."),
+        plot_option("the tables", "a new NAME.png"),
     ] = None,
-    no_plot: Annotated[bool, Option("--no-plot", help="Only print the tables.")] = False,
-    force: _Force = False,
-    as_json: _Json = False,
+    no_plot: Annotated[bool, option(None, "Only print the tables.", "--no-plot")] = False,
+    force: Force = False,
+    as_json: AsJson = False,
 ) -> None:
-    """Run and plot a model from the literature. Without a name, list them."""
+    """Run and plot a model from the literature.
+
+    Without a name, list the models.
+    """
     from cardsbot.rsa import examples
 
     if name is None:
@@ -123,6 +123,8 @@ def example(
     if source:
         print(examples.source(name), end="")
         return
+    if plot:
+        check_plot(plot, force)
     text, tables = examples.run(name, dict(map(_setting, settings or [])))
     if not no_plot:
         _draw(tables, text.partition("\n")[0], plot or _unused(Path(name).stem), force)
@@ -148,11 +150,11 @@ def _unused(stem: str) -> Path:
     return next(path for path in paths if not os.path.lexists(path))
 
 
-def check_plot(path: Path, force: bool) -> None:
+def check_plot(path: Path, force: bool, *inputs: Path) -> None:
     """Refuse a picture's name before the work that it is to show."""
     if path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"{path}: a plot's name must end in .png, .pdf or .svg")
-    check_new(path, force)
+    check_new(path, force, *inputs)
 
 
 def save_plot(figure: "Figure", path: Path, force: bool) -> None:
@@ -167,7 +169,7 @@ def _draw(tables: dict[str, "pd.DataFrame"], title: str, path: Path, force: bool
     from cardsbot.rsa import plot
 
     save_plot(plot(tables, title), path, force)
-    print(f"Drew {path}", file=sys.stderr)
+    print(f"Wrote {path}", file=sys.stderr)
 
 
 def _show(tables: dict[str, "pd.DataFrame"], as_json: bool) -> None:

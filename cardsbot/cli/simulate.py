@@ -7,18 +7,30 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument
 
 from cardsbot.base.errors import InputError
 from cardsbot.base.options import read_value
-from cardsbot.cli.game_options import GameOptions, with_game_options
-from cardsbot.cli.llm import Concurrency, MaxCalls
+from cardsbot.cli.options import (
+    AGENT_HELP,
+    FORCE_HELP,
+    JSON_HELP,
+    Concurrency,
+    GameOptions,
+    Jobs,
+    MaxCalls,
+    number_or_word,
+    option,
+    out_option,
+    seed_option,
+    with_game_options,
+)
 
 if TYPE_CHECKING:
     from cardsbot.sims.experiment import Experiment
 
 
-@with_game_options
+@with_game_options(talk="fixed; open with a language model")
 def simulate(
     file: Annotated[
         Path | None,
@@ -26,64 +38,60 @@ def simulate(
     ] = None,
     *,
     game_options: GameOptions,
-    seed: Annotated[
-        int | None, Option(metavar="S", help="Fixes the deals and random choices; usually 0.")
-    ] = None,
     pair: Annotated[
         list[str] | None,
-        Option(
-            metavar="A,B",
-            help="Two agents: listener, dialog, pragmatic, baby, random, llm@model=NAME or "
-            "my_file.py:MyAgent, with any options as "
-            "in dialog@speech_cost=0.1. Repeat it to compare pairs. By default the paper's three.",
+        option(
+            "A,B",
+            f"The agents in seats 0 and 1: {AGENT_HELP} Repeat it to compare pairs.",
+            default="the three of NAACL 2013, or your own task's partner twice",
         ),
     ] = None,
     tournament: Annotated[
         list[str] | None,
-        Option(metavar="A,B,C", help="In place of pairs: each of these agents with each."),
+        option("A,B,C", "In place of pairs: each of these agents with each."),
     ] = None,
     sweep: Annotated[
         list[str] | None,
-        Option(
-            metavar="KEY=V,V",
-            help="Try each value of a setting or of an agent's option, as in noise=0,0.1 or "
+        option(
+            "KEY=V,V",
+            "Try each value of a setting or of an agent's option, as in noise=0,0.1 or "
             "dialog@speech_cost=0.01,0.1. Repeat it to try every combination.",
         ),
     ] = None,
     games: Annotated[
-        str | None, Option(metavar="N|all", help="Games a pair, usually 500, or every deal once.")
+        str | None, option("N|all", "The games of each pair, or every deal once.", default="500")
     ] = None,
+    seed: Annotated[int | None, seed_option("0")] = None,
     maxims: Annotated[
-        bool | None, Option(help="Measure how true, informative and relevant messages are.")
+        bool | None, option(None, "Measure how true, informative and relevant messages are.")
     ] = None,
     yardsticks: Annotated[
-        bool | None, Option(help="Add two players with one mind, and other baselines.")
+        bool | None, option(None, "Add two players with one mind, and other baselines.")
     ] = None,
-    jobs: Annotated[
-        str | None, Option(metavar="N|all", help="Play in this many processes, or on all cores.")
-    ] = None,
+    jobs: Jobs = None,
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Play on the Dask cluster of this scheduler.")
+        str | None, option("ADDRESS", "Play on the Dask cluster of this scheduler.")
     ] = None,
     concurrency: Concurrency = None,
     max_calls: MaxCalls = None,
     out: Annotated[
         Path | None,
-        Option(metavar="DIR", help="Write games.csv and run.json here, or finish the run here."),
+        out_option("DIR", "Write games.csv and run.json here, or finish the run here."),
     ] = None,
     turns: Annotated[
-        bool | None, Option(help="Write turns.csv too, for replays; usual in open talk.")
+        bool | None,
+        option(
+            None, "Write every turn too, so that games can be replayed.", default="in open talk"
+        ),
     ] = None,
-    force: Annotated[bool | None, Option(help="Let --out replace earlier results.")] = None,
+    force: Annotated[bool | None, option(None, FORCE_HELP)] = None,
     accept_changes: Annotated[
         bool,
-        Option("--accept-changes", help="Finish a run although an agent now plays differently."),
+        option(None, "Finish a run although an agent now plays differently.", "--accept-changes"),
     ] = False,
-    as_json: Annotated[
-        bool | None, Option("--json/--no-json", help="Print JSON in place of the table.")
-    ] = None,
+    as_json: Annotated[bool | None, option(None, JSON_HELP, "--json/--no-json")] = None,
 ) -> None:
-    """Play pairs of agents on the same deals, and compare them. The task is usually regions."""
+    """Play pairs of agents on the same deals, and compare them."""
     options = dict(locals())
     from cardsbot.sims.experiment import load_experiment
 
@@ -93,12 +101,12 @@ def simulate(
         "tournament": tournament or None,
         "sweep": _sweep(sweep or []),
     }
-    options |= {"games": _count(games), "jobs": _count(jobs), "json": options.pop("as_json")}
+    options |= {
+        "games": number_or_word(games),
+        "jobs": number_or_word(jobs),
+        "json": options.pop("as_json"),
+    }
     _run(load_experiment(options.pop("file"), **options))
-
-
-def _count(text: str | None) -> int | str | None:
-    return int(text) if text and text.isdecimal() and len(text) < 20 else text
 
 
 def _sweep(given: list[str]) -> dict[str, list[Any]]:

@@ -3,7 +3,6 @@
 import json
 import math
 import signal
-import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -12,11 +11,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
-from cardsbot.base.errors import InputError
+from cardsbot.base.errors import InputError, note
 from cardsbot.base.files import check_new, read_text, writing
 from cardsbot.base.progress import progress_bar
+from cardsbot.cli.options import (
+    AsJson,
+    Force,
+    Seed,
+    option,
+    out_option,
+)
 
 if TYPE_CHECKING:
     from cardsbot.solvers import Model, Policy, Solution
@@ -40,54 +46,61 @@ def solve(
         Path, Argument(metavar="MODEL", help="A .pomdp or .pomdpx file; it may be gzipped.")
     ],
     horizon: Annotated[
-        int | None, Option(metavar="N", help="Plan for N decisions; the discount may then be 1.")
+        int | None, option("N", "Plan for N decisions; the discount may then be 1.")
     ] = None,
     terminal_values: Annotated[
         Path | None,
-        Option(
-            metavar="FILE", help="What each state is worth after the horizon: a number a state."
+        option(
+            "FILE", "What each state is worth after the horizon: a number a state.", default="0"
         ),
     ] = None,
     time: Annotated[
         float | None,
-        Option(metavar="SECONDS", help="Stop after this long; 60 unless --effort is given."),
+        option(
+            "SECONDS",
+            "Stop after this long, not counting reading and compiling.",
+            default="60, without --effort",
+        ),
     ] = None,
     precision: Annotated[
         float | None,
-        Option(
-            metavar="E",
-            help="Stop when the bounds are this close; by default 0.001, scaled to the rewards.",
+        option(
+            "E",
+            "Stop when the bounds are this close.",
+            default="0.001, scaled to the rewards",
         ),
     ] = None,
     effort: Annotated[
         float | None,
-        Option(
-            metavar="UNITS", help="Stop after this much work, repeatably. A unit takes 1 to 3 s."
+        option(
+            "UNITS",
+            "Stop after this much work, so that a seed gives one result on any machine. A unit "
+            "takes 1 to 3 s.",
         ),
     ] = None,
-    method: Annotated[
-        str, Option(metavar="NAME", help="tandem, trials, perseus or qmdp.")
-    ] = "tandem",
+    method: Annotated[str, option("tandem|trials|perseus|qmdp", "The algorithm.")] = "tandem",
     discount: Annotated[
-        float | None, Option(metavar="D", help="Overrides the file's discount.")
+        float | None, option("D", "The discount of each step.", default="the file's")
     ] = None,
-    seed: Annotated[int, Option(metavar="S", help="Seeds the solver's random numbers.")] = 0,
-    threads: Annotated[int, Option(metavar="1|2", help="The result is the same on either.")] = 2,
+    seed: Seed = 0,
+    threads: Annotated[
+        int, option("1|2", "The threads to use. They do not change the result.")
+    ] = 2,
     out: Annotated[
         Path | None,
-        Option(
-            metavar="POLICY",
-            help="Write the policy: .npz, SARSOP's .policy, or pomdp-solve's .alpha or .pg.",
+        out_option(
+            "FILE",
+            "Write the policy: .npz, SARSOP's .policy, or pomdp-solve's .alpha or .pg.",
         ),
     ] = None,
     graph: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the policy graph: .dot, .svg, .png or .pdf.")
+        Path | None, option("FILE", "Draw the policy graph: .dot, .svg, .png or .pdf.")
     ] = None,
     compact: Annotated[
-        bool, Option(help="Compress the policy, and keep memory bounded while solving.")
+        bool, option(None, "Compress the policy, and keep memory bounded while solving.")
     ] = True,
-    force: Annotated[bool, Option("--force", help="Let --out and --graph replace files.")] = False,
-    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    force: Force = False,
+    as_json: AsJson = False,
 ) -> None:
     """Solve a POMDP, with true bounds on its value.
 
@@ -234,4 +247,4 @@ def _save(policy: "Policy", out: Path, force: bool) -> None:
             raise InputError(f"{error}; the policy is kept as {path}") from None
         raise
     if too_large:
-        print(f"The policy is too large for text, so it is in {target}", file=sys.stderr)
+        note(f"the policy is too large for text, so it is in {target}")

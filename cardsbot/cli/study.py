@@ -1,19 +1,57 @@
-"""`cardsbot study`."""
+"""`cardsbot serve` and `cardsbot study`."""
 
+import importlib.util
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument
 
-from cardsbot.base.errors import real_number, whole_number
-from cardsbot.cli.serve import need_web_extra
+from cardsbot.base.errors import InputError, install_hint, real_number, whole_number
+from cardsbot.cli.options import (
+    OwnTasks,
+    load_tasks,
+    option,
+    out_option,
+)
 
-app = typer.Typer()
+
+def _need_web_extra() -> None:
+    """Refuse to go on without the packages of the web extra."""
+    if not all(map(importlib.util.find_spec, ("starlette", "uvicorn", "websockets"))):
+        raise InputError(f"to play in a browser, {install_hint('web')}")
 
 
-@app.command()
-def check(study: Annotated[Path, Argument(metavar="STUDY.toml")]) -> None:
+def serve(
+    study: Annotated[
+        Path | None,
+        Argument(metavar="STUDY.toml", help="A study. Without one, visitors choose their games."),
+    ] = None,
+    host: Annotated[
+        str, option("ADDRESS", "Where to listen; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, option("N", "The port; 0 takes any that is free.")] = 8000,
+    out: Annotated[
+        Path | None,
+        out_option(
+            "DIR", "Add the games and answers to this folder.", "played/STUDY, or played/web"
+        ),
+    ] = None,
+    url: Annotated[
+        str | None,
+        option("URL", "Behind a proxy, the address that people open.", "--url"),
+    ] = None,
+) -> None:
+    """Play in a browser, or run a study with people."""
+    _need_web_extra()
+    from cardsbot.study import config, server
+    from cardsbot.viewer.autosave import PLAYED
+
+    loaded = config.load_study(study) if study else None
+    folder = out or Path(PLAYED, study.stem if study else "web")
+    server.serve(loaded, folder, host=host, port=port, url=url)
+
+
+def check(study: Annotated[Path, Argument(metavar="STUDY.toml", help="A study's file.")]) -> None:
     """Read a study's file, and list the rounds of each condition."""
     from cardsbot.agents.names import name_of
     from cardsbot.study import load_study
@@ -26,20 +64,15 @@ def check(study: Annotated[Path, Argument(metavar="STUDY.toml")]) -> None:
             print(f"{name}, round {number}: {setting}, with {name_of(partner)}")
 
 
-@app.command()
 def export(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder that `serve` wrote.")],
-    out: Annotated[Path, Option(metavar="FOLDER", help="A new folder for the files.")],
-    task: Annotated[
-        list[str] | None, Option(metavar="FILE.py:TASK", help="Any task of your own that it has.")
-    ] = None,
+    out: Annotated[Path, out_option("DIR", "A new folder for the files.")],
+    task: OwnTasks = None,
 ) -> None:
-    """Write a study's results, transcripts, survey and payment file."""
-    from cardsbot.game.task import load_task
+    """Write a study's results, transcripts, survey and payments."""
     from cardsbot.study.export import PRIVATE, export_study
 
-    for each in task or ():
-        load_task(each)
+    load_tasks(task)
     counts = export_study(folder, out)
     for name, count in counts.items():
         print(f"{out / name}: {count:,} game{'' if count == 1 else 's'}")
@@ -47,14 +80,16 @@ def export(
     print(f"{out / PRIVATE}: the platforms' ids, for payment. Do not share this folder.")
 
 
-@app.command()
 def pilot(
     url: Annotated[str, Argument(metavar="URL", help="The link of your running study.")],
-    participants: Annotated[int, Option(metavar="N", help="How many to send at once.")] = 6,
-    step_seconds: Annotated[float, Option(metavar="S", help="The time between actions.")] = 0.1,
+    participants: Annotated[int, option("N", "How many to send at once.")] = 6,
+    step_seconds: Annotated[float, option("SECONDS", "The time between actions.")] = 0.1,
 ) -> None:
-    """Send scripted participants through a running study. The data call them scripted."""
-    need_web_extra()
+    """Send scripted participants through a running study.
+
+    The data call them scripted.
+    """
+    _need_web_extra()
     from cardsbot.study import scripted
 
     count = whole_number("the number of participants", participants, 1, 1000)

@@ -1,6 +1,5 @@
 """Tasks whose rules are plain Python. The turn, the channel and the talk are those of any task."""
 
-import traceback
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from cardsbot.base.errors import AgentError, InputError, real_number, whole_number
+from cardsbot.base.errors import AgentError, InputError, real_number, users_error, whole_number
 from cardsbot.base.jit import implements, kernel
 from cardsbot.game import rules
 from cardsbot.game.board import DIRECTIONS
@@ -202,9 +201,8 @@ def _blamed(game: Game) -> Iterator[None]:
         yield
     except InputError as error:
         raise AgentError(f"the task {game.task}: {error}") from None
-    except Exception as error:
-        cause = f"the task {game.task}: {type(error).__name__}: {error}"
-        raise AgentError(cause, traceback.format_exc()) from error
+    except (Exception, SystemExit) as error:
+        raise users_error(f"the task {game.task}", error) from error
 
 
 class PlainEngine:

@@ -17,12 +17,13 @@ from cardsbot.agents.llm import TextAgent
 from cardsbot.agents.llm.calls import NotStored
 from cardsbot.agents.names import Factory, name_of
 from cardsbot.base.errors import AgentError, InputError
+from cardsbot.base.files import SAMPLE
 from cardsbot.game import Game
 from cardsbot.game.metrics import STANDARD_METRICS, Baseline, own_metrics
 from cardsbot.sims import maxims, replay_check
 from cardsbot.sims.baselines import published
 from cardsbot.sims.calls import Threads, expected_calls
-from cardsbot.sims.folder import SAMPLE, Folder
+from cardsbot.sims.folder import Folder
 from cardsbot.sims.pairing import (
     Deals,
     Pairing,

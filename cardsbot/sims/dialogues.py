@@ -14,10 +14,10 @@ import numpy as np
 
 from cardsbot.agents.llm.calls import read_calls
 from cardsbot.base.errors import whole_number
-from cardsbot.base.files import FilePath, writing
+from cardsbot.base.files import CALLS, FilePath, writing
 from cardsbot.game import Game, Record
 from cardsbot.game.rules import DEALER, MOVES, PLACE
-from cardsbot.sims.folder import CALLS, DIALOGUES, read_run
+from cardsbot.sims.folder import DIALOGUES, read_run
 from cardsbot.sims.records import StoredGame, load_records
 from cardsbot.sims.results import choose_setups
 from cardsbot.sims.setups import label_of

@@ -16,7 +16,7 @@ from typing import Any
 from cardsbot.agents.llm.calls import MAX_CALLS, CallError, CallLog, current_scope
 from cardsbot.agents.names import AgentLike, name_of, split_agents
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
-from cardsbot.base.files import FilePath, read_text
+from cardsbot.base.files import CALLS, GAMES, SAMPLE, TURNS, FilePath, read_text
 from cardsbot.base.options import local_path, read_value, split_name
 from cardsbot.game import Game
 from cardsbot.game.board import BOARDS, built_in
@@ -25,7 +25,7 @@ from cardsbot.game.meanings import VOCABULARIES
 from cardsbot.game.task import get_task
 from cardsbot.sims import calls, setups
 from cardsbot.sims.batch import Batch, check_games
-from cardsbot.sims.folder import ANEW, CALLS, GAMES, SAMPLE, TURNS, Folder, claim, has_saved_games
+from cardsbot.sims.folder import ANEW, Folder, claim, has_saved_games
 from cardsbot.sims.pairing import Pairs, check_pairs
 from cardsbot.sims.replay_check import ReplayError
 from cardsbot.sims.resuming import check_same, describe

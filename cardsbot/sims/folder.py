@@ -15,15 +15,24 @@ from time import perf_counter
 from typing import Any, BinaryIO
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import check_writable, locked, read_text, replacing
+from cardsbot.base.files import (
+    CALLS,
+    GAMES,
+    RUN,
+    SAMPLE,
+    SETUPS,
+    TEXTS,
+    TURNS,
+    TYPED,
+    check_writable,
+    locked,
+    read_text,
+    replacing,
+)
 
 FORMAT = 3
-RUN, SETUPS = "run.json", "setups.json"
-TABLES = GAMES, TURNS, TEXTS, SAMPLE = "games.csv", "turns.csv", "texts.csv", "sample.jsonl"
-CALLS, DIALOGUES = "calls.jsonl", "dialogues.html"
-"""Of a run with a language model. Calls are added as they are answered, and never cut off."""
-TYPED = "typed.csv"
-"""Where format 2 has the words of a person who played."""
+TABLES = GAMES, TURNS, TEXTS, SAMPLE
+DIALOGUES = "dialogues.html"
 TEXT_COLUMNS = ("pair", "task", "board", "meanings", "talk")
 ANEW = "name a new folder, or add --force to replace the results in it"
 

@@ -1,16 +1,11 @@
-"""A long run's progress: a bar on a terminal, and elsewhere a line now and then."""
+"""A batch's progress, in games and in calls to a language model."""
 
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import timedelta
-from time import monotonic
 
 from cardsbot.agents.llm.calls import current_scope
-from cardsbot.base.progress import progress_bar
-
-_FIRST_LINE, _LONGEST_GAP = 3.0, 60.0
+from cardsbot.base.progress import Meter
 
 
 class Progress:
@@ -22,38 +17,20 @@ class Progress:
     """
 
     def __init__(self, total: int, done: int = 0) -> None:
-        self._total, self._done, self._played = total, done, 0
-        self._seconds, self._line_at = 0.0, _FIRST_LINE
+        self._total, self._done, self._meter = total, done, Meter()
 
     @contextmanager
     def showing(self, title: str) -> Iterator[Callable[[int], None]]:
         """Yield a function that takes a number of games just finished. Calls are shown too."""
-        began: float | None = None
         log, lock = current_scope().log, threading.Lock()
 
         def advance(games: int = 0) -> None:
             with lock:
-                count(games)
+                self._done += games
+                calls = f", {log}" if log is not None and log.made else ""
+                show(self._done / self._total, f"{self._done:,} of {self._total:,} games{calls}")
 
-        def count(games: int) -> None:
-            nonlocal began
-            self._done += games
-            if began is None:  # The first games wait for compiling and for workers to start.
-                began = monotonic() - self._seconds
-            else:
-                self._played, self._seconds = self._played + games, monotonic() - began
-            note = f"{self._done:,} of {self._total:,} games"
-            if log is not None and log.made:
-                note += f", {log}"
-            if self._seconds >= _FIRST_LINE and self._played:
-                left = (self._total - self._done) * self._seconds / self._played
-                note += f", about {timedelta(seconds=round(left))} left"
-            show(self._done / self._total, note)
-            if self._seconds >= self._line_at and not sys.stderr.isatty():
-                self._line_at = self._seconds + min(self._seconds, _LONGEST_GAP)
-                print(f"{title}: {note}", file=sys.stderr, flush=True)
-
-        with progress_bar(title, announce=False) as show:
+        with self._meter.showing(title) as show:
             if log is not None:
                 log.on_call = advance
             try:

@@ -14,11 +14,11 @@ import numpy as np
 
 from cardsbot.agents.loop import LOG_ACTION, make_log
 from cardsbot.base.errors import InputError, whole_number
-from cardsbot.base.files import FilePath
+from cardsbot.base.files import GAMES, TURNS, FilePath
 from cardsbot.game import Record
 from cardsbot.game.metrics import Metric
 from cardsbot.game.record import Texts
-from cardsbot.sims.folder import GAMES, TURNS, claim, read_run
+from cardsbot.sims.folder import claim, read_run
 from cardsbot.sims.pairing import distinct
 from cardsbot.sims.results import check_turns, choose_setups, read_texts
 from cardsbot.sims.resuming import check_same, describe

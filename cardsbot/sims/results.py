@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from cardsbot.agents.llm.calls import read_calls
 from cardsbot.base.errors import InputError, one_of
-from cardsbot.base.files import FilePath, read_text
+from cardsbot.base.files import CALLS, GAMES, TEXTS, TURNS, TYPED, FilePath, read_text
 from cardsbot.base.tables import from_cell, number, records
 from cardsbot.game import Game
 from cardsbot.game.task import load_task
-from cardsbot.sims.folder import CALLS, GAMES, TEXT_COLUMNS, TEXTS, TURNS, TYPED, read_run
+from cardsbot.sims.folder import TEXT_COLUMNS, read_run
 from cardsbot.sims.setups import OF_TASK, Setup, read_setups, settings_text
 from cardsbot.sims.tables import TEXTS_HEADER
 

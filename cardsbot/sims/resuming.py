@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from cardsbot.base.errors import InputError
+from cardsbot.base.files import GAMES, SAMPLE, SETUPS
 from cardsbot.base.version import VERSION
-from cardsbot.sims.folder import ANEW, FORMAT, GAMES, SAMPLE, SETUPS, Folder, read_json
+from cardsbot.sims.folder import ANEW, FORMAT, Folder, read_json
 from cardsbot.sims.pairing import Trace
 from cardsbot.sims.replay_check import ReplayError, difference
 from cardsbot.sims.setups import Setup, is_setting, stored

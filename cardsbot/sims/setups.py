@@ -13,11 +13,12 @@ import numpy as np
 from cardsbot.agents.names import AgentLike, name_of
 from cardsbot.base import cache
 from cardsbot.base.errors import InputError, whole_number
+from cardsbot.base.files import SETUPS
 from cardsbot.base.options import portable, split_name, write_value
 from cardsbot.game import Game, make_game
 from cardsbot.game.config import GAME_OPTIONS, GameConfig
 from cardsbot.game.task import game_from_json
-from cardsbot.sims.folder import SETUPS, read_json
+from cardsbot.sims.folder import read_json
 
 SETTINGS = (*GAME_OPTIONS, "seed")
 """What a setup is made from, and so what a sweep may vary."""

@@ -15,14 +15,13 @@ import numpy as np
 
 from cardsbot.agents.llm.calls import USAGE
 from cardsbot.agents.loop import LOG_ACTION, NO_LOG, log_lines, make_outcomes
-from cardsbot.base.errors import InputError, real_number
+from cardsbot.base import files
+from cardsbot.base.errors import InputError, real_number, users_error
 from cardsbot.base.jit import helper, kernel
-from cardsbot.base.plugins import users_error
 from cardsbot.base.tables import as_cell
 from cardsbot.game import Game, Record, deals
 from cardsbot.game.metrics import STANDARD_METRICS, Metric, own_metrics
 from cardsbot.game.rules import KEY, TURNS
-from cardsbot.sims import folder
 from cardsbot.sims.setups import SETTINGS
 
 Columns = dict[str, np.ndarray]
@@ -151,11 +150,11 @@ class Schema(NamedTuple):
     def rows(self, labels: Sequence[object], played: Played, games: Columns) -> dict[str, bytes]:
         """What some games add to each table, given the pairing's labels and the games' columns."""
         prefix = line_of(labels)
-        rows = {folder.GAMES: csv_rows(prefix, games)}
+        rows = {files.GAMES: csv_rows(prefix, games)}
         if self.turns:
-            rows[folder.TURNS] = csv_rows(prefix, self.turns_of(played))
+            rows[files.TURNS] = csv_rows(prefix, self.turns_of(played))
         if self.texts:
-            rows[folder.TEXTS] = b"".join(
+            rows[files.TEXTS] = b"".join(
                 line_of([*labels, played.numbers.item(row), *rest]) + b"\n"
                 for row, *rest in sorted(played.texts)
             )
@@ -164,16 +163,16 @@ class Schema(NamedTuple):
     def headers(self, game: Game, swept: Sequence[str], *more: str) -> dict[str, bytes]:
         """Each table's first line. `more` are further columns of games."""
         nothing = Played(game, np.arange(0), deals.make_table(game, 0), make_outcomes(0))
-        names = {folder.GAMES: [*self.games(nothing), *more]}
+        names = {files.GAMES: [*self.games(nothing), *more]}
         if self.turns:
-            names[folder.TURNS] = list(self.turns_of(nothing))
+            names[files.TURNS] = list(self.turns_of(nothing))
         if self.texts:
-            names[folder.TEXTS] = list(TEXTS_HEADER)
+            names[files.TEXTS] = list(TEXTS_HEADER)
         return {file: line_of(["pair", *swept, *each]) + b"\n" for file, each in names.items()}
 
 
 def _measured(metric: Metric, number: int, record: Record) -> float:
-    where = f"the metric {metric.name}, in game {number},"
+    where = f"the metric {metric.name}, in game {number}"
     try:
         value = metric.measure(record) if metric.measure and record.over else None
     except Exception as error:

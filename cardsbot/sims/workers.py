@@ -23,7 +23,7 @@ from typing import Any
 
 from cardsbot.agents.names import REGISTERED
 from cardsbot.base import jit, plugins
-from cardsbot.base.errors import InputError, install_hint, whole_number
+from cardsbot.base.errors import InputError, install_hint, users_error, whole_number
 from cardsbot.base.version import VERSION
 from cardsbot.sims.pairing import Numbers, Pairing, inside
 
@@ -314,7 +314,7 @@ def _unpacked(build: str, home: str, content: bytes) -> Pairing:
         with inside(Path(home)):
             pairing, registered = plugins.unpack(content)
     except Exception as error:
-        raise plugins.users_error("in a worker, loading the agents", error) from None
+        raise users_error("in a worker, loading the agents", error) from None
     REGISTERED.update(registered)
     return pairing
 

@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import Any
 
 from cardsbot.base.errors import InputError
+from cardsbot.base.files import STUDY_DATABASE
 
-FILE, FORMAT = "study.sqlite", 1
+FILE, FORMAT = STUDY_DATABASE, 1
 _APPLICATION = int.from_bytes(b"Card")
 _SCHEMA = f"""
 BEGIN;
