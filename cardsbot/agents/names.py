@@ -68,6 +68,11 @@ def register_agent(name: str, factory: Callable[..., Agent]) -> None:
 def make_agent(agent: AgentLike) -> Agent:
     """Return a new agent that shares no state with any other.
 
+    An option's value is a Python literal, with `true`, `false`, `none` and `inf` in any letter
+    case; anything else is text. One with a comma needs brackets or quotes, as in
+    "my.py:Mine@size=(2,3)". Two agents' files cannot import different modules of one name, such as
+    each folder's own `utils.py`.
+
     Args:
         agent: A name such as "dialog", "my_file.py:MyAgent" or "my.module:MyAgent", with any
             options after it as in "dialog@noise=0.05@speech_cost=0.1"; or a class or function

@@ -2,6 +2,12 @@
 
 A line gives one message's weight at one square. A square that a message does not list has weight 0.
 Other columns are notes, and a line that begins with `#` is a comment.
+
+The first line may be `# cardsbot meanings format 1`. Weights need not sum to 1. Every open square
+must be listed under some message, which is how a file for another board is caught. Commas,
+semicolons or tabs may separate the cells, and lines above the header are skipped. A message that
+looks like a slip for another is refused with its line; if both are meant, list one square under
+both.
 """
 
 import csv

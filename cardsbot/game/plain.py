@@ -39,6 +39,18 @@ class PlainGame(Game):
     The *world* is any object that `start` returns and `step` changes. The game itself is shared
     and read-only, so it must hold nothing that changes. All chance is in the deal: that is what
     lets a deal and its actions replay a game.
+
+    The turn, the limit on turns, messages, open talk and the channel are done for you. Results
+    count a loss as the limit on moves. A subclass may also set these:
+
+    - `title`, `goal`: what the viewer shows, and what people and language models are told. Override
+      `instructions` and `describe` to tell a language model more.
+    - `moves`: the names of the actions that are not messages. `(*PlainGame.moves, "dig")` makes
+      "dig" action 5.
+    - `deal_columns`: the names of a deal's numbers, which are columns of `games.csv`. They begin
+      with "start_0" and "start_1", and by default end with "card". Override `deal` and `check_deal`
+      for numbers that are not places, such as a seed for later chance.
+    - `deck`: the names of the cards that `cards` places for the viewer; ("AS",) by default.
     """
 
     compiled = False

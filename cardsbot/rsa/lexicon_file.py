@@ -40,6 +40,9 @@ def read_lexicon(
     others may be blank. Titles and a column of notes are skipped. A file may have 50 million
     characters.
 
+    The states go across the top, and the messages down the side. The words for a cell are TRUE,
+    FALSE, yes, no and x.
+
     Args:
         path: The file.
         states: The headings of the states, which leaves any other column out. By default all but

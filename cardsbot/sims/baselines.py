@@ -36,6 +36,10 @@ def baselines_of(game: Game) -> Sequence[Baseline]:
 def one_mind_moves(game: Game) -> float:
     """The mean moves of two players with one mind, who share all that they see.
 
+    On regions it is found by dynamic programming over the two places and the unsearched regions,
+    for up to 18 regions in one connected part. On squares, two players have stood on at most 2t
+    squares before turn t, and on that turn they can both reach only one more.
+
     Args:
         game: A game of a built-in task.
 

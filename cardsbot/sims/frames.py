@@ -43,6 +43,29 @@ def simulate(
 ) -> "pd.DataFrame":
     """Play each pair of agents on the same deals, and return a row for each game.
 
+    A sweep's key is an option of the game, "seed", "task@OPTION" or "AGENT@OPTION". Each
+    combination of the first three kinds is a *setup*, and tasks with different columns cannot share
+    a sweep. The last kind varies that agent in both seats, and a pair without the agent is played
+    once. In a tournament each such value enters as an agent of its own, and the command ranks
+    agents by their mean reward over all partners, or by `moves_all` if the games have no reward.
+
+    Workers do not run your script again, so it needs no `__main__` guard. They are sent your
+    classes and functions by value, with the globals that those use. A module that cannot be
+    pickled, or has compiled code, is run again instead. Each worker makes its own agents, and gets
+    its share of the BLAS threads. If one dies its games are played again, and the run stops if the
+    same games kill three. With Dask, the seated bots are solved and the files written in this
+    process; workers may join or leave, and with none the run waits.
+
+    A folder goes on only with the same settings, but `jobs`, `scheduler`, the maxims, the
+    yardsticks and the title may differ. A board or meanings file is known by what it holds. An
+    edited table, or other files and no run, stops it. `force` starts anew, unless this very run is
+    unfinished and passes the replay check, and replaces only the files that a run writes. It never
+    replaces a run that is being written, or games that people played.
+
+    The limits are 100,000,000 games a pairing (here as many in all, since they are held in memory),
+    10,000 pairings over all of a sweep, 1,024 jobs, a concurrency of 1,000, and 1,000,000 deals for
+    "all".
+
     Args:
         pairs: Each is two things that `make_agent` takes. By default the paper's three.
         task: A task's name, as for `make_game`, or a `Game`, which may also be given as `game`.
@@ -129,6 +152,36 @@ def measure_maxims(
 ) -> "pd.DataFrame":
     """Measure Grice's maxims in the games that `simulate` plays, given the same arguments.
 
+    On regions and squares the measures are:
+
+    - `true`: the share of claims that were true. `true_card` and `true_self` count those about the
+      card and the speaker, and `true_first` a seat's first of each game. A wrong guess is false.
+    - `told`: of the games in which the seat found the card first with a turn left, the share in
+      which it spoke before its partner found it.
+    - `messages`: the turns spent speaking in a game.
+    - `repeated`: the share that said nothing new. An answer is no repeat, nor is "I am at" from a
+      new place.
+    - `bits`, `idle`: in fixed talk, how much a message raises log2 Pr(the true place), and the
+      share under 0.01 bits, misleading ones included. The probabilities are those of a literal
+      listener that sees all that the partner sees. It takes a repeat as new evidence, and forgets
+      the speaker's place after any silent turn. A message has 0 bits if it is never heard, or is
+      about a card that the partner has found.
+    - `answered`: in open talk, the share of the partner's questions that got a fitting answer or "I
+      don't know" within 2 turns. Those that were garbled, or cut off by the game's end, do not
+      count.
+    - `saved`, `saved_game`: the moves saved by one message, and by all of a seat's, with a loss as
+      the limit. They do not add up, since a repeated message saves little on its own. They take
+      four more playings of a game and one for each message, and are null for an agent that learns
+      or cannot repeat a game.
+
+    In the six-card task a card is `reported` when a player says that it has it, or where it is. It
+    is `relevant` if it is in the suit or run last proposed, or before any proposal the first, and
+    `gathered` if it is in the winning run. A task of your own gets `messages`, `repeated`,
+    `answered` and the moves saved.
+
+    The 95% intervals take games as the samples. They are Student's on the linearised variance of a
+    ratio, or for a share Wilson's on the effective number of trials.
+
     Returns:
         A row for each pair, swept setting and speaker ("seat_0", "seat_1" and "both"), with the
         figures that `cardsbot simulate --maxims --json` prints. One with nothing to count is NaN.
@@ -159,6 +212,26 @@ def metrics_in(games: "pd.DataFrame") -> list[Metric]:
 
 def summarise(games: "pd.DataFrame") -> "pd.DataFrame":
     """Return a row for each pairing, with the figures that `cardsbot simulate --json` prints.
+
+    The figures are:
+
+    - `games`, `success`: the number of games, and the share won.
+    - `moves`: the mean moves of the games won, or null if none was.
+    - `moves_all`: the mean moves with a loss as the limit; in the six-card task, twice `max_moves`.
+    - `difference`: `moves_all` minus the first pairing's, deal by deal; null for the first.
+    - `messages`: the mean messages a game, from both seats, heard or not.
+    - `turns`, `reward` and a task's own metrics: their means, if the games have them.
+    - `success_interval` and so on: the 95% interval of each but `messages`, as `[low, high]` or
+      null. A share has Wilson's, and a mean Student's. An exact figure has none.
+    - `exact`: whether every deal was played, by deterministic compiled bots, without noise. A
+      Python agent gets intervals even over every deal, which then err on the wide side.
+
+    The JSON also has `maxims`, and `paper`, the `success` and `moves` of Table 2 of NAACL 2013, if
+    this is its game and pairing. Yardsticks come last there, with `"yardstick": true`, and
+    `"lower_bound": true` if `moves` is only a bound. A pair's name that comes twice gets " #2".
+
+    A table read with `pandas.read_csv` does not know that it was exact, nor a task's own metrics,
+    so use `load_results`.
 
     Args:
         games: A table from `simulate` or `load_results`, or some of its rows.

@@ -27,6 +27,65 @@ _PERSON = "human"
 def load_results(folder: FilePath, table: str = "games") -> "pd.DataFrame":
     """Return one of a folder's tables. It needs neither the agents nor the task.
 
+    Each row begins with `pair`, any swept settings, and `game`, which counts from 0. In the files,
+    a cell that a spreadsheet would run as a formula begins with an apostrophe, which is removed
+    here. `games.csv` has these columns:
+
+    - `start_0`, `start_1`, `card`: the deal. The six-card task has a column for each card.
+    - `won`, `moves`, `messages`: the outcome. On regions and squares a lost game's moves are the
+      limit.
+    - `turns`, `moves_all`: in other tasks, the turns played, and the moves with a loss as the
+      limit.
+    - `reward`: the total reward, if messages have a cost or the task is plain Python.
+    - `calls`, `unreadable`, `cut_off`, `lost_turns`: a language model's counts, over both seats.
+    - The task's own metrics, which are empty for a game that a metric leaves out.
+    - `weight`: the deal's probability, if every deal was played on a board whose parts differ in
+      size. `summarise` allows for it, and a mean of your own must too.
+    - `finished`: from `save_records`, whether the game ended. `summarise` leaves out the rest.
+
+    `turns.csv` has the `turn`, from 0; what seat 0 observed before it acted (`place_0`,
+    `card_here_0` and `heard_0`, with `moves_left_0` for `card_here_0` in the six-card task);
+    `action_0`, in which a text has the number of its main message; the same for seat 1; and on a
+    noisy channel the game's `noise_key`.
+
+    `texts.csv` has the `turn`, `seat` and `text` of all that was typed, exactly, in UTF-8. Open
+    talk writes it even without turns. A message sent by number is no text, but `Record.chat` has
+    its sentence.
+
+    `calls.jsonl` has a line for each call to a language model, in the order answered:
+
+    - `seat`, `turn`, `attempt`: which call it was. A retry has attempt 1. `id` is what it is looked
+      up by.
+    - `messages`, `prompts`: the prompt, and the hash of its templates.
+    - `reply`, `finish`, `problem`: the text; "stop", "length" or "refusal"; and why it could not be
+      read, or null.
+    - `prompt_tokens`, `reply_tokens`, `seconds`: as the server reports them, or null; and the
+      latency, with any retries.
+    - `unheard`: null, or for a call of `--maxims`, the messages that were withheld.
+
+    `run.json` has these keys:
+
+    - `format`, `version`: 3, and the package's version.
+    - `task`, `board`, `seed` and so on: the settings of the first setup. `sweep` has the values of
+      each swept one.
+    - `places`, `messages`, `board_rows`, `fingerprint`, `metrics`: the first game, and its task's
+      own metrics.
+    - `pairs`, `agents`, `exact`: the pairings, their agents with all options, and those whose
+      figures are exact.
+    - `models`: for each pairing with language models, their names, the fields of their requests,
+      and their prompts' hashes.
+    - `changes`: each change accepted part-way, and how many games the folder had then.
+    - `counts`, `total`, `played`, `complete`: the games a pairing in each setup, the games in all,
+      and how far the run has come.
+    - `files`: each table's finished length in bytes, and its CRC-32.
+
+    `setups.json` has each setup's whole game, and `sample.jsonl` the actions of the games that
+    resuming plays again. `.lock` keeps a second run out.
+
+    A folder of format 2 opens, replays and resumes. It has no sample, so its games are checked by
+    their outcomes, and a person's words are read from its `typed.csv`. It becomes format 3 when
+    games are added.
+
     Args:
         folder: One that `simulate` or `save_records` wrote.
         table: "games", as `simulate` returns them, "turns", "texts" or "calls".

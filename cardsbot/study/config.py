@@ -44,6 +44,18 @@ _PRACTICE_BOARD = Board(
 class Timing:
     """How fast an agent acts, and how long the server waits. All but one are in seconds.
 
+    After `wait_seconds` comes the fallback, or the code `never_matched`. An agent's partner waits a
+    random time up to `agent_wait_seconds`, so that a quick start does not give the condition away.
+    An idle player is warned and then timed out, and their partner gets `partner_left`, as does the
+    partner of an agent that is too slow or raises an error.
+
+    An agent's steps vary by up to 40%, and it types for at most 20 s. It stands still while its
+    partner types, for up to 20 s at a time, so that a reply comes within the few turns that it
+    expects. It gets one observation for each of its own actions, `turn` counts those, and its
+    partner's messages arrive one a turn, in order. Staying where it has just stayed takes no turn
+    of the game. A new agent is made for each game, so a language model's `max_calls` is a limit for
+    one game.
+
     Attributes:
         step_seconds: The mean time between an agent's actions.
         characters_per_second: How fast an agent types.
@@ -118,7 +130,7 @@ class Question(NamedTuple):
 
 @dataclass(frozen=True)
 class Study:
-    """All that a study's file says; docs/study.md describes each key.
+    """All that a study's file says; `load_study` describes each key.
 
     Attributes:
         free_play: Whether visitors choose their own games, and may play any number.
@@ -169,6 +181,33 @@ def free_play() -> Study:
 
 def load_study(path: FilePath) -> Study:
     """Read a study's file, and check that each of its agents can play each of its games.
+
+    Only one `[[conditions]]` table is required. The keys are:
+
+    - `title`: the heading of the consent page; "Cards" by default.
+    - `consent`, `instructions`, `debrief`: Markdown. The task's rules and the keys follow the
+      instructions, and the debrief follows the code.
+    - `participants`: intake closes while so many have finished or are under way. A last pair may
+      add one. By default there is no limit.
+    - `require_id`: whether to refuse a link that has no participant's id; false by default.
+    - `seed`: fixes the deals. By default it is a secret one.
+    - `[[rounds]]`: any option of `GameConfig`; `repeat`; `seconds`, the time limit; and `deal`, a
+      list of places. By default there is one round of squares in open talk, for 600 s.
+    - `[[conditions]]`: `name`; `partner`, which is "human", "bot" (the task's best, and the
+      default) or any agent; `fallback`, the agent for one who finds no person; `weight`, 1 by
+      default; `seat`, the participant's beside an agent, 0 by default; any option of a game that
+      the rounds do not set; and any key of `[timing]`.
+    - `[practice]`: the keys of a round but `repeat`, and `partner`. It is the same in every
+      condition, and can be skipped. By default it is the first round's task on a small board, with
+      its bot, for 180 s. `practice = false` leaves it out.
+    - `[[survey]]`: `name`, `text`, `choices` (without which the answer is a text) and `required`.
+      By default choices are required, and texts are not.
+    - `[codes]`: `finished`, `never_matched`, `partner_left` and `timed_out`. By default the first
+      three are random, and are shown on the admin page.
+    - `[timing]`: the fields of `Timing`.
+
+    A file may have 100 rounds, 50 conditions and 50 questions. Texts, codes and timing may be
+    changed between runs. Once somebody has joined, conditions, rounds and questions may not.
 
     Args:
         path: A TOML file. The paths in it are taken from its folder.

@@ -46,6 +46,29 @@ Table = Iterable[Sequence[Any]]
 def export_study(folder: FilePath, out: FilePath) -> dict[str, int]:
     """Write all the data of a study, which may still be running. Practice rounds are left out.
 
+    It writes these files, in which a cell that a spreadsheet would run as a formula begins with an
+    apostrophe:
+
+    - `results/TASK_TALK/`: a folder of results for each distinct game. Pairings are named like
+      "human,pragmatic", with the condition in brackets for a fallback, or if two conditions would
+      share the name.
+    - `transcripts/`: each game in the corpus's format, in real milliseconds, with every text as
+      typed. A text that fixed talk could not send is a `CHAT_NOT_SENT` row.
+    - `players.csv`: a row for each seat of each game, with its condition, round, partner, ending,
+      steps, actions, messages and seconds, and where its transcript and results are.
+    - `chat.csv`: every text, with its speaker and time.
+    - `participants.csv`, `survey.csv`: each participant's condition, ending and wait; and their
+      answers.
+    - `private/payment.csv`: the only file with the platforms' ids, beside each ending, code and
+      time taken. Elsewhere an id of six characters or more is replaced by a name such as P0001,
+      even where somebody typed it.
+
+    Each player has the limit on turns to themselves, so where `max_moves` counts turns the stored
+    game has twice as many. In the six-card task each has their steps, and half of the turns. A
+    round is lost when its time is up, or when either player has used their turns, and its record is
+    then filled with idle turns up to the limit. A game that somebody left is marked as not
+    `finished`. On regions, an idle turn is not a search.
+
     Args:
         folder: The one that `serve` wrote. A task of one's own must have been registered.
         out: A new or empty folder. It appears only once it is whole.

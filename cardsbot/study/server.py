@@ -216,6 +216,34 @@ def serve(
 ) -> None:
     """Run a study until the process is interrupted, and print its addresses.
 
+    Ids come from the link: Prolific's `PROLIFIC_PID`, `STUDY_ID` and `SESSION_ID`, Mechanical
+    Turk's `workerId`, `assignmentId` and `hitId`, or `id`. An id is not enough to enter a game,
+    which takes a secret that the participant's browser made. A reload, a dropped connection or a
+    second tab returns to the same game, and the older tab is closed. The server checks every
+    action, and sends a page only what its player may know. Agents run in its threads, so they must
+    be code that you trust.
+
+    All data, with the ids and the token, are a log of events in `study.sqlite` (format 1), which
+    should be on a local disk. An event is synced to the disk before any page is told of it. After a
+    crash every game carries on, and the time for which the server was down is not counted. An agent
+    is shown its game again. If it then acts otherwise, as a language model may, it starts afresh
+    from where it stands, and is given its partner's messages again. To move the data, stop the
+    server and copy the whole folder.
+
+    Stopping the intake lets those who have consented finish. Scripts can send `Authorization:
+    Bearer TOKEN` to `admin/state`, `admin/data.zip` and `admin/payment.csv`. Behind a proxy,
+    sockets from any origin but that of `url` are refused, and the proxy may strip its path or pass
+    it on.
+
+    The limits are:
+
+    - 4,000 connections or games at once, 400 connections from one address, and 200,000
+      participants. Newcomers are then turned away.
+    - 25 messages a second from a page, of which 2 may be texts, or four seconds' worth at once.
+      After 200 refusals the socket is closed.
+    - 500 characters in a text, 1,000 in an answer and 200 in an id.
+    - 256 KB in a message, and 1,000 messages left unread. The socket is then closed.
+
     Args:
         study: From `load_study`. Without one, visitors choose their own games.
         out: The folder of its data. A study that was run there before carries on.

@@ -119,6 +119,21 @@ class TextAgent:
 class LanguageModel(TextAgent):
     """A model on an OpenAI-compatible server: the agent `llm@model=NAME`.
 
+    A `base_url` becomes part of the agent's name, so use the variable if the address may change
+    before a run is resumed. A key in the name is refused, and the key is in no file or error.
+
+    A failed connection, a timeout and the statuses 408, 409, 429 and 5xx are retried, with backoff
+    and Retry-After. A server may charge for a request that timed out. Any other failure, such as a
+    wrong key or model or a context that is too long, stops the run with a `CallError`. A reply that
+    is empty, cut off or a refusal is the model's own, and counts as unreadable.
+
+    Without a folder of results, an unfinished run keeps its replies in the cache, under `calls/`.
+    `--maxims` plays each game again for each message, reusing the calls up to that message, so the
+    moves saved include the model's chance unless `temperature` is 0. `cardsbot check` makes at most
+    80 calls, and fails if half of the replies cannot be read. `cardsbot evaluate` has one limit on
+    calls for all its games, and plays at most `--games` of them at once. With a concurrency above
+    1, a partner of your own must draw from `rng` and not from global generators, which is checked.
+
     Args:
         model: The model's name on the server.
         base_url: The server. By default `OPENAI_BASE_URL`, or else the library's own default.

@@ -25,6 +25,16 @@ _MAX_CHARACTERS = 100_000
 class Prompts:
     """A set of templates, in which `$name` is a placeholder and `$$` a dollar sign.
 
+    Every file may use `$seat`, `$limit`, `$rules`, `$talk`, `$actions`, `$places` and `$wait`.
+
+    - `commands.txt`, `single_steps.txt`: the list of commands in each mode, which is `$commands` in
+      the other files.
+    - `system.txt`: the system message. If it is empty, none is sent.
+    - `turn.txt`: the view, with `$turn`, `$map`, `$searched`, `$chat`, `$position` and `$status`.
+      The chat is the latest 16 messages or 900 bytes, each cut to 400, with the partner's words in
+      a JSON string that is marked as the partner's.
+    - `retry.txt`: the answer to an unreadable reply, with its `$reason`.
+
     Args:
         folder: A folder with any of the files of `FIELDS`, such as `system.txt`. The built-in
             templates stand in for those that it lacks.

@@ -84,6 +84,26 @@ def read_experiment(
     `#` comments are skipped. A lexicon's first or last state that no row names may need `--states`
     to confirm it. A file may have 100 million characters.
 
+    Listeners' choices have the columns message and response, speakers' choices state and response,
+    and ratings all three. A file of both kinds of choice has given and response, and role if the
+    labels do not tell them apart. A grid of counts has what was given down the side, and what was
+    chosen across. The optional columns are count, participant, display, condition and prior. Empty
+    responses are left out and counted.
+
+    Rows whose role is "salience" are choices made with no message. Their shares become the prior,
+    which is taken as known. By default only the pragmatic listeners get that prior, and every
+    listener gets any other.
+
+    Each display may have its own objects, words and prior, in one of three ways:
+
+    - With a `truth` column, the file has a row for each display, message and state, and that column
+      says how well the message fits.
+    - A lexicon file with a `display` column has a block of rows for each display. A state that a
+      display lacks is `NA`.
+    - With `objects` columns, the file has a row for each trial, and a column for each object that
+      lists the words true of it. A response is such a column's heading or its cell. Every word in
+      the file is on offer.
+
     Args:
         path: The file.
         displays: From a lexicon file; None if this file has a `truth` or `objects` columns.
