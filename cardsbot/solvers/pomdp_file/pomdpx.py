@@ -24,6 +24,7 @@ from cardsbot.solvers.model import (
     MAX_STATES,
     ROUNDING,
     Model,
+    Stack,
     check_discount,
     check_size,
     joint_names,
@@ -63,24 +64,25 @@ def read_pomdpx(path: FilePath, pieces: Iterable[bytes], discount: float | None)
     if root.find("InitialStateBelief") or network.n_observed < n_states:
         drawn = network.draw("InitialStateBelief", _Rows({}, np.ones(1)))
         start = np.bincount(drawn.values["previous"], drawn.probability, n_states)
-    transitions, emissions, rewards = [], [], np.empty((n_actions, n_states))
+    transitions, emissions = Stack("transitions"), Stack("observations")
+    rewards = np.empty((n_actions, n_states))
     size = max(_BATCH_ROWS // n_states, 1)
     batches = [range(n_actions)[first : first + size] for first in range(0, n_actions, size)]
     for actions in batches:
         moves = network.draw("StateTransitionFunction", network.each_state(actions, "previous"))
-        transitions += network.matrices(moves, actions, "previous", "current")
+        transitions.extend(network.matrices(moves, actions, "previous", "current"))
         rewards[actions] = network.rewards(moves, actions)
     for actions in batches:
         signals = network.draw("ObsFunction", network.each_state(actions, "current"))
-        for matrix in network.matrices(signals, actions, "current", "observation"):
-            emissions.append(revealing(matrix, network.n_observed))
+        matrices = network.matrices(signals, actions, "current", "observation")
+        emissions.extend(revealing(matrix, network.n_observed) for matrix in matrices)
 
     labels = {space: [list(v.values) for v in own] for space, own in network.spaces.items()}
     seen = labels["previous"][: network.n_observed_variables] + labels["observation"]
     try:
         return Model(
-            (transitions.pop(0) for _ in range(n_actions)),  # Each is freed once it is copied.
-            (emissions.pop(0) for _ in range(n_actions)),
+            transitions,
+            emissions,
             rewards,
             discount,
             start,
