@@ -80,7 +80,7 @@ def test_the_command_saves_a_parser_that_needs_no_scikit_learn(cli, write, train
     assert np.array_equal(load_parser("c.json").weights, trained.weights)
     monkeypatch.setitem(sys.modules, "sklearn.linear_model", None)
     assert cli("corpus", "parse", "attic", "--parser", "c.json")[1] == "card: top\n"
-    assert 'pip install ".[classifier]"' in cli("corpus", "train", "p.csv")[2]
+    assert 'pip install "cardsbot[classifier]"' in cli("corpus", "train", "p.csv")[2]
 
 
 @pytest.mark.parametrize(

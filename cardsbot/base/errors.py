@@ -51,7 +51,7 @@ def note(text: str) -> None:
 
 def install_hint(extra: str) -> str:
     """Return the words that tell a user how to install one of our extras."""
-    return f'install the {extra} extra, with pip install ".[{extra}]" in a clone of cardsbot'
+    return f'install the {extra} extra, with pip install "cardsbot[{extra}]"'
 
 
 def one_of(what: str, value: object, choices: Collection[str]) -> str:
