@@ -228,6 +228,11 @@ def _rounds(counts: np.ndarray, board: Board) -> Iterator[np.ndarray]:
 def smooth(counts: np.ndarray, board: Board, rounds: int = 10) -> np.ndarray:
     """Smooth counts over a board.
 
+    A round replaces each square's value C by (2 C + the sum over its open neighbours) / (2 + their
+    number). The divisor that Potts (2012) prints diverges. This one gives 65 of the 75 values of
+    his Table 5, and all 75 once six tokens, found by search, are added in the columns that it
+    omits. His 10 rounds were for some 600 phrases.
+
     Args:
         counts: Of shape (..., squares).
         board: The board. Nothing passes through a wall, visible or not.

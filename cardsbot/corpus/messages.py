@@ -209,6 +209,11 @@ def parse(text: str, messages: Sequence[str] = DEFAULT_MESSAGES) -> Reading:
     >>> parse("not on the left, it's top rihgt")
     Reading(about='card', meaning='top right', hint='')
 
+    The message is the most exact one whose tags the text has. The tags are Potts's
+    (`cardsbot.language.formulas.TAGS`), and any other word of a meaning's name. A named room is
+    more exact than a side, and a side than the middle. Of a text that places both the card and the
+    speaker, the card's place is taken.
+
     Args:
         text: What a person typed.
         messages: The names of the meanings, as in `game.messages`.

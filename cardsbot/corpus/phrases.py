@@ -91,6 +91,14 @@ def read_phrases(
     A table may have a million phrases, and a row that begins with `#` is a comment. A heading in
     doubt, such as `Freq` or `Domian`, is refused until `columns` settles it.
 
+    The columns are:
+
+    - `Text`, `Semantics`: the phrase, and its tags joined by `;`. Both are needed.
+    - `X`, `Y`: the speaker's row and column, from 0. Only fitting meanings needs them.
+    - `Domain`: what the tags are relative to; by default the board.
+    - `Map`: a board's rows joined by `;`, or a built-in name; by default the board that is fitted.
+    - `Count`: how often it was said; by default once.
+
     Args:
         source: A CSV file, or a folder or zip file that holds `wccfl30-location-phrases.csv`.
         columns: The file's own heading for any of `COLUMNS`, as in `{"text": "Utterance"}`. An

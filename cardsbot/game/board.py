@@ -91,6 +91,9 @@ class Board:
 def parse_board(text: str, source: str = "board") -> Board:
     """Read a board from its drawing.
 
+    The edge of the grid is a wall too. Spaces before the left-hand wall on every row are refused,
+    since they may be padding; write `.` if they are squares.
+
     Args:
         text: A line for each row, with `-` or `#` for a wall, `b` for an invisible wall, and a
             space or `.` for an open square. Empty lines are skipped, and so are spaces after the

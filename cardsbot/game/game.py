@@ -58,6 +58,18 @@ class Game(ABC):
     are messages. A subclass adds the rules: `PlainGame` takes them as plain Python, and
     `cardsbot.game.rules` says how to compile them.
 
+    An observation is a dict. `place` is the player's own, `turn` counts from 0, and `heard` is 0
+    for silence, or else the partner's action minus `n_moves`, which `read` decodes. On regions and
+    squares, `card_here` is 1 if the player has found the card, now or earlier, and is at its place.
+
+    In open talk an action may also be a string of up to 10,000 characters, and "" is action 0. The
+    partner's observation has it as `text`, exactly as typed, and silence is "". Each dialogue act,
+    with each description, has an action number after those of fixed talk. A message sent by number
+    arrives as an English sentence too. A text arrives with the number of its main message in
+    `heard`, or 0 if it was not understood. The main message is where the card is, or else a
+    question, a plan or a report, in that order. Noise replaces the text as well, and a text counts
+    as one message.
+
     Attributes:
         task: The task's name.
         definition: The `Task`.

@@ -20,6 +20,9 @@ BELIEFS = {
 class Insight(NamedTuple):
     """What an agent's optional `insight()` returns, as of its latest `act`. Any part may be None.
 
+    The arrays need not sum to 1. A built-in bot's `values` are those of its alpha vectors on
+    regions, and otherwise moves; the six-card bots value only messages.
+
     Attributes:
         belief: `[p]` is how likely it takes the card to be at place p.
         partner: `[p]` is what it thinks that its partner believes of the same.

@@ -34,6 +34,10 @@ def load_meanings(
 ) -> Meanings:
     """Return meanings for a board.
 
+    "naacl2013" has top, bottom, left, right and middle, and "acl2013" adds the four corners. On
+    another board than the standard one, each square takes the values of the standard square that is
+    nearest its relative position. `cardsbot.game.meanings_file` gives the format of a file.
+
     Args:
         meanings: One of `VOCABULARIES`, the path of a meanings file, or a mapping from each
             message to its weights. Those are one for each open square in reading order, or a grid

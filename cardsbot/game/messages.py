@@ -65,6 +65,11 @@ AnyMessage = Message | CardsMessage
 class MessageKind(NamedTuple):
     """A kind of message.
 
+    With `place`, it stands for a message for each place that can be named. `game.say(about, place)`
+    is its action, and `game.read(heard)` gives its `about` and `meaning`. In open talk it arrives
+    as its English, and a sentence that has just those words is read as it. The built-in bots pass
+    over kinds that they do not know.
+
     Attributes:
         about: Its name.
         english: Its sentence, if the grammar does not know it. In a kind that names a place,

@@ -25,6 +25,12 @@ class Task:
     import string, "module:name", which is imported on first use. To vary a task, copy it with
     `dataclasses.replace`.
 
+    The default `narrator` and `controls` draw the players and the game's `cards`, and put its own
+    `moves` on the Tab key. To draw more or to change what keys do, subclass
+    `cardsbot.render.narrator.Narrator` and `cardsbot.viewer.controls.GridControls`, whose `rules`,
+    `advice` and `idle` also shape the web page. The defaults of `options` must be JSON values. The
+    default `partner` is "random", the one built-in agent that plays any task.
+
     Attributes:
         game: The `Game` subclass that holds the rules; in plain Python, a `PlainGame`.
         meanings: The meanings that it has unless others are given.

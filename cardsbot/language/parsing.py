@@ -28,6 +28,14 @@ def parse(
 ) -> tuple[Utterance, ...]:
     """Read typed English. Wording that the grammar does not know says nothing.
 
+    A place alone answers the question before it. Otherwise it is about the card, or with `cards`
+    about the speaker. A hedged claim counts as a claim, and so does an object that is pointed out
+    ("a grey dot on the left"). Conditionals, reports of what was said, retracted claims and "top or
+    bottom" say nothing. One slip of the keys is mended, unless it makes another word.
+
+    To teach it a synonym, add that to `cardsbot.language.lexicon`. For a new kind of clause, add a
+    rule to `cardsbot.language.grammar`.
+
     Args:
         text: What was typed, in any number of sentences, up to 1,000 characters.
         places: The descriptions of the board.

@@ -76,6 +76,25 @@ class Places:
     of some square of this board, and last one for each open square in reading order. Rows and
     columns count from 0 at the top left, walls included.
 
+    These are the squares that the plain words are true of:
+
+    - "left", "top right": that side of each centre line.
+    - "left half": the same with the centre line, so that two halves cover the board.
+    - "middle", "very middle": the central 42% of the height and width, and the central 20%.
+    - "far left", "very top": the outer 20%. "Top right corner" is the outer 25% both ways.
+    - "top middle": the outer 35%, and the central 42% across.
+    - "top wall", "middle of the top wall": the outermost row, and its central 42%.
+    - "left of the top right": the first, read within the second (Potts 2012).
+    - "room": an open block of 3 by 3, or of 2 by 2 in a space at most 7 long.
+    - "hallway": any other straight stretch of 4 squares or more.
+    - "entrance", "dead end": a gap that opens on a wider space, and the last two squares of a blind
+      alley.
+    - "hallway on the left": a landmark within an area.
+
+    A geometric meaning is even over its squares, and fades within two squares of them. If no
+    description says just what was typed, a claim takes the smallest that covers it and a denial the
+    largest within it, so that both stay true.
+
     Args:
         board: The board.
         meanings: The game's meanings. The built-in ones are estimated from people's phrases.

@@ -42,6 +42,8 @@ _PAGE = """<!doctype html>
 class Playback:
     """A game to step through in a notebook, as `watch` and `replay` return it.
 
+    A page has up to 5,000 turns. It runs a script, so Jupyter shows it only in a trusted notebook.
+
     Args:
         session: The game, before its deal. It is played here.
         at_end: Whether to open at the last turn, and not at the deal.

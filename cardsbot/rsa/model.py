@@ -301,6 +301,9 @@ class RSA:
     ) -> "RSA":
         """The model once its listener has heard a message, and learned about this speaker.
 
+        For example, `model.after("tall", given={"height": 165}).belief("threshold")` is what the
+        listener then believes of that speaker's threshold.
+
         Args:
             message: What was said.
             given: What else the listener saw, such as `{"state": ...}` or the turn's context.

@@ -62,6 +62,25 @@ def watch(
 ) -> None:
     """Open a window on some games until it is closed, or record one.
 
+    All heat maps of a game share one logarithmic scale, on which "even" is one over the number of
+    places. A belief is shown once the agent has heard that turn's message, and the last frame keeps
+    the beliefs of the one before. The timeline has a tick for each message, player 0's above the
+    bar. With a mute or noisy channel, a spectator also sees what became of each message. The
+    colours are Okabe and Ito's, and nothing is told by hue alone.
+
+    On regions a player stands at its region's centre, and a cross marks a region that it has
+    searched in vain. In the six-card task the tinted squares are in a player's sight, and the gold
+    cards are the run last proposed. A player's view shows the backs of the cards that it has seen,
+    the faces of those that it has stood on, and the invisible walls (hatched) that it has walked
+    into. A card that the partner has taken stays there until the player looks again.
+
+    Agents think in a thread of their own. If one raises an error, the turns before it can still be
+    studied, and the first traceback is printed on leaving.
+
+    A picture is from 480 by 270 to 7680 by 4320, and a board needs a pixel a square. A recording
+    holds up to 10,000 turns, and a trail the latest 700 steps. Text is set in DejaVu Sans, which
+    has no Chinese, Japanese or Korean characters.
+
     Args:
         shows: From `pairing`, `replays` or `transcripts`.
         number: The game to begin with, from 0.
@@ -110,6 +129,20 @@ def play(
     size: tuple[int, int] | None = None,
 ) -> None:
     """Let a person play in a window until it is closed, and save the games.
+
+    A click walks to a square, and the walk stops for a message, a wanted card or an invisible wall.
+    A step into a known wall costs no turn. In the six-card task a click on a card beside the maze
+    picks it up or drops it. Page Up, Page Down and the wheel scroll through the latest 40 messages.
+
+    In open talk a text of up to 1,000 characters is sent as typed, and takes one turn. In fixed
+    talk it is sent as the messages that it was read as, a turn each, and one that is no message
+    gets a hint and costs no turn.
+
+    Each game is saved when it ends or the person leaves, with their seat named "human" and every
+    text that they entered, sent or not. The column `finished` marks those that ended. Nothing is
+    ever replaced. Whenever the person pauses, the game so far is copied to a folder beside that
+    one, with `_unfinished_` in its name. The copy goes once the game is saved. If the program is
+    killed or loses its display, the copy stays, and `replays` opens it.
 
     Args:
         game: From `make_game`.

@@ -21,6 +21,10 @@ from cardsbot.viewer.session import Replay, Shows
 def replays(folder: FilePath, first: int = 0, pair: str | None = None) -> Shows:
     """Return the stored games of one pairing, for `watch`.
 
+    Beliefs are not stored. A built-in bot is run again on the stored observations, and its mind is
+    shown for as long as it acts as the record says. A user's own agent is never run from a folder's
+    names. Of a sweep, the first settings are the default.
+
     Args:
         folder: Results that have turns.
         first: The number of a game that must be there.
@@ -61,6 +65,9 @@ def _built_in(game: Game, name: str) -> Agent | None:
 
 def transcripts(source: FilePath, first: int = 0) -> Shows:
     """Return games in the corpus's format, for `watch`. Damaged ones are named, and left out.
+
+    Each move, pickup, drop or message is a turn, and the corpus's Player 1 has seat 0. A player's
+    view goes by our rule of sight, with the transcript's range, and shows no invisible walls.
 
     Args:
         source: A transcript, or a folder or zip file of them.

@@ -5,6 +5,11 @@ then chooses what to say (`policy`) by what each message is worth (`values`), or
 (`navigation`). The state holds the beliefs about the card and the partner (`partner_model`) and
 what the partner knows (`listener_model`). `descriptions` has the RSA speaker, and `params` every
 constant.
+
+The bot searches the places where the card is likely and its partner is not likely to come first. It
+takes the partner to be where it last said it was, fading into where its search should have led it.
+Any claim may be wrong, a repeat is no new evidence, and each contradiction costs the partner
+credit.
 """
 
 from cardsbot.agents.conversation.agent import Conversation, ConversationAgent

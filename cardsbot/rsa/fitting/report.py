@@ -30,7 +30,12 @@ def summary(
     comparison: pd.DataFrame,
     checks: Mapping[Any, Check],
 ) -> dict[str, Any]:
-    """The best model's figures, then every model's. What is undefined or endless is None."""
+    """The best model's figures, then every model's. What is undefined or endless is None.
+
+    `cardsbot rsa fit --json` prints this object, of `format` 1. It has the best model's `depth`,
+    `parameters`, scores, `conditions` and `cells`, and `models` has those for every depth. A cell's
+    `model` is RSA's own probability, and `predicted` includes the lapse.
+    """
     models = [
         {"depth": depth, **row, **_parameters(results[depth]), **_fit(games, checks[depth])}
         for depth, row in comparison.rename(columns={"parameters": "free"}).to_dict("index").items()

@@ -29,7 +29,17 @@ class Deal(NamedTuple):
 
 
 class AceGame(Game):
-    """Two players must both find one card, and stand on it together (ACL 2013)."""
+    """Two players must both find one card, and stand on it together (ACL 2013).
+
+    The places are the open squares, in reading order. Action 0 stays, and actions 1 to 4 go up,
+    down, left and right. With M meanings, the next M actions say "the card is at m", and the last M
+    say "I am at m". A move that leads nowhere is legal, and takes the turn.
+
+    The card and both players start on places drawn independently and uniformly. On a board in
+    several parts the card is drawn first, and the players start in its part. A player who starts on
+    the card has found it. After each turn the game is won if `card_here` is 1 for both, on the last
+    turn too.
+    """
 
     @cached_property
     def rules(self) -> AceRules:
@@ -100,7 +110,16 @@ class AceGame(Game):
 
 
 class RegionsGame(AceGame):
-    """The same search by regions, in which the card is found only by searching (NAACL 2013)."""
+    """The same search by regions, in which the card is found only by searching (NAACL 2013).
+
+    Two regions are adjacent if two of their squares share a side. Action 0 searches the player's
+    region, and action r + 1 travels to region r, if that is adjacent.
+
+    The standard board's 16 regions are those of the paper's Figure 2. Any other board, or number of
+    regions, is clustered by k-means on the squares' meaning vectors. Regions grow outward from
+    their centres, so each is connected. There may be up to 64, and each part of the board needs at
+    least one. A meaning's value for a region is the mean over its squares, renormalised.
+    """
 
     has_regions = True
     goal = "Search regions for the ace. Both players must find it, and be there together."

@@ -29,6 +29,30 @@ class SixGame(Game):
 
     An invisible wall is therefore a place like any other, except to the dealer's `rules`.
     `max_moves` limits each player's steps. A player sees cards up to `sight` squares away.
+
+    The standard board thus has 234 places here, not 231. Sight is counted in rows plus columns, and
+    passes through walls. The cards and the players may start on the same squares. If both players
+    reach for one card, seat 0 gets it. A step into a wall is free, and a game has at most three
+    times `max_moves` turns.
+
+    If both players declare the game impossible, they win if no run could be gathered, and otherwise
+    lose. A run can be gathered if it lies in the part of the board where both are, or three cards
+    lie in the part of each. The shared reward is -1 a step and +100 for the win, and a loss also
+    costs all the unused moves.
+
+    An observation has these fields:
+
+    - `place`: the player's own square, in reading order.
+    - `moves_left`, `turn`: its own steps left, and the turns played.
+    - `heard`: the partner's message, which `read` decodes, or 0.
+    - `declared`, `partner_declared`: 1 until that player withdraws its declaration.
+    - `hand`, `here`: the cards held and underfoot, as a bit for each of `card_names`.
+    - `in_sight`: whether cards lie at each of `offsets`; `piles` gives the places.
+
+    With nine meanings there are 1,292 actions, which the methods build, as in `move("up")`,
+    `pick_up("7H")`, `propose_suit("hearts")`, `propose_run("4H")`, `say_have("4H", "5H")` and
+    `say_card("7H", "top left")`. One "I have" names up to three cards that fit in one run. Nothing
+    makes a message true.
     """
 
     sight: int
