@@ -2,6 +2,7 @@ site_name: cardsbot
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [site.css]
 strict: true
 hooks: [docs/site.py]
 exclude_docs: "/site.py\n__pycache__/"
@@ -19,7 +20,7 @@ plugins:
             show_source: false
             docstring_options: {warnings: false}
 nav:
-  - index.md
+  - Home: index.md
   - Tutorials:
       - tutorials/tiger-to-dialogbot.md
       - tutorials/rsa-lexicon-to-fit.md
@@ -27,25 +28,27 @@ nav:
       - notebooks.md
   - The game: [game.md, six.md, english.md, viewer.md]
   - Agents: [agents.md, conversation.md, language-models.md, environments.md, rl-libraries.md, extending.md]
-  - Batches: [batches.md, experiments.md, batch-files.md, long-runs.md, maxims.md, plots.md]
-  - People: [study.md, corpus.md]
+  - Experiments: [batches.md, long-runs.md, maxims.md, plots.md, study.md, corpus.md]
   - POMDPs: [solver.md, pomdp-format.md]
   - RSA: [rsa.md, rsa-examples.md, rsa-fitting.md, tuna.md, colors.md]
   - Results: [results.md, implicatures.md, benchmarks.md]
-  - About: [glossary.md, architecture.md, departures.md, source/CHANGELOG.md]
+  - About: [glossary.md, architecture.md, source/CHANGELOG.md]
   - Reference:
       - reference/commands.md
-      - reference/game.md
-      - reference/agents.md
-      - reference/sims.md
-      - reference/envs.md
-      - reference/language.md
-      - reference/solvers.md
-      - reference/rsa.md
-      - reference/rsa.learned.tuna.md
-      - reference/rsa.learned.colors.md
-      - reference/corpus.md
-      - reference/plots.md
-      - reference/viewer.md
-      - reference/notebook.md
-      - reference/modules.md
+      - cardsbot.game: reference/game.md
+      - cardsbot.tasks: reference/tasks.md
+      - cardsbot.agents: reference/agents.md
+      - cardsbot.agents.llm: reference/agents.llm.md
+      - cardsbot.sims: reference/sims.md
+      - cardsbot.envs: reference/envs.md
+      - cardsbot.language: reference/language.md
+      - cardsbot.solvers: reference/solvers.md
+      - cardsbot.rsa: reference/rsa.md
+      - cardsbot.rsa.learned.tuna: reference/rsa.learned.tuna.md
+      - cardsbot.rsa.learned.colors: reference/rsa.learned.colors.md
+      - cardsbot.corpus: reference/corpus.md
+      - cardsbot.study: reference/study.md
+      - cardsbot.plots: reference/plots.md
+      - cardsbot.viewer: reference/viewer.md
+      - cardsbot.notebook: reference/notebook.md
+      - cardsbot.base: reference/base.md

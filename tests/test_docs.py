@@ -1,6 +1,10 @@
-"""The docs' examples run: Python blocks, and the `cardsbot` commands of `console` blocks."""
+"""The docs' examples run: Python blocks, and the `cardsbot` commands of `console` blocks.
+
+A block that follows the words "as `NAME`:" is first saved under that name, as a reader would.
+"""
 
 import ast
+import pydoc
 import re
 import shlex
 import shutil
@@ -11,6 +15,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 NEEDS_OTHER_LIBRARIES = "rl-libraries.md"  # test_rl_libraries.py runs its code, where it can.
+BLOCK = re.compile(r"(?:\bas\s`([\w.]+)`:\n\n)?^```(\w+)\n(.*?)^```", re.M | re.S)
 
 
 def run_cell(block, filename, names):
@@ -30,7 +35,9 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path):
     for folder in ("envs", "solvers", "sims"):
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, tmp_path / folder)
-    for language, block in re.findall(r"^```(python|console)\n(.*?)^```", text, re.M | re.S):
+    for filename, language, block in BLOCK.findall(text):
+        if filename:
+            (tmp_path / filename).write_text(block, encoding="utf-8")
         if language == "python" and page.name != NEEDS_OTHER_LIBRARIES:
             run_cell(block, page.name, names)
         for command in re.findall(r"^\$ (?:uv run )?cardsbot (.*)", block, re.M):
@@ -38,3 +45,6 @@ def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path):
             assert status == 0, error
     for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
         assert (page.parent / link).exists(), link
+    for name in re.findall(r'help\("([\w.]+)"\)', text):
+        found = pydoc.locate(name)
+        assert found is not None and found.__doc__, name

@@ -1,10 +1,11 @@
 """The English of every task: descriptions of places, and one grammar that reads and speaks.
 
->>> from cardsbot.game import load_board, load_meanings
->>> board = load_board("standard")
->>> places = Places(board, load_meanings("acl2013", board))
->>> [speak(each, places) for each in parse("nothing on the left", places)]
-['nothing on the left']
+Examples:
+    >>> from cardsbot.game import load_board, load_meanings
+    >>> board = load_board("standard")
+    >>> places = Places(board, load_meanings("acl2013", board))
+    >>> [speak(each, places) for each in parse("nothing on the left", places)]
+    ['nothing on the left']
 """
 
 from cardsbot.language.parsing import parse
