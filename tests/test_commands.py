@@ -1,5 +1,6 @@
 """What holds for every command: the options' names and help, errors, output and progress."""
 
+import io
 import re
 import signal
 import sys
@@ -156,3 +157,34 @@ def test_a_closed_pipe_or_ctrl_c_ends_a_command_quietly(spawn, write, status):
             process.stdout.read()
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == ("", status)
+
+
+@pytest.mark.parametrize(
+    ("line", "content", "error"),
+    [
+        ("simulate f", "seed = 1\ngames = 'many'", "f, line 2: games must be"),
+        ("simulate f", "\ntitle = \u201cA\u201d", "f, line 2: not valid TOML: .*u201c"),
+        ("study check f", "\ntitle =\xa0'A'", "f, line 2: not valid TOML: .*xa0"),
+        ("study check f", f"seed = {'9' * 5000}", "f: not valid TOML"),
+        ("solve MODEL --horizon 1 --terminal-values f", "1\nnan", "f, line 2: 'nan' is no number"),
+        (
+            "solve MODEL --horizon 1 --terminal-values f",
+            "\u22121",
+            "f: has 1 numbers; .* 10 states",
+        ),
+        ("check f.py:A", "class A: pass".encode("utf-16"), "f.py: not UTF-8"),
+    ],
+    ids=range(7),
+)
+def test_a_fault_in_a_file_is_placed(cli, write, line, content, error):
+    write("f.py" if ".py" in line else "f", content)
+    words = [ROOT / "solvers/keys.pomdp" if word == "MODEL" else word for word in line.split()]
+    assert re.match(f"cardsbot: {error}", cli(*words)[2])
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n", b"\r"])
+def test_piped_texts_may_have_any_line_ends(cli, monkeypatch, end):
+    piped = io.BytesIO(b"\xef\xbb\xbf" + end.join([b"it's at the top", b"", b"found it"]))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped, newline="\n"))
+    lines = cli("corpus", "parse", "--talk=open", "-")[1].splitlines()
+    assert [line.partition(":")[0] for line in lines] == ["card_at", "not understood", "found"]

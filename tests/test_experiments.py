@@ -56,7 +56,7 @@ def test_paths_are_from_the_files_folder(cli, write, tmp_path):
         ("", "has no settings"),
         ("gmaes = 5", "unknown key 'gmaes'; choose from title, task"),
         ("[run]\ngames = 5", "unknown key 'run'"),
-        ("seed = 1\ntask = regions", "not valid TOML: Invalid value (at line 2, column 8)"),
+        ("seed = 1\ntask = regions", "line 2: not valid TOML: Invalid value"),
         ("max_moves = 5\nmax-moves = 6", "max_moves is set twice"),
         ('games = "5"', "games must be a number without quotes"),
         ("games = 0.5", "games must be all, or a whole number"),
@@ -76,7 +76,7 @@ def test_a_bad_file_gets_one_line_that_names_it(cli, write, text, cause):
     status, output, error = cli("simulate", write("bad.toml", text).name)
     [line] = error.splitlines()
     assert (status, output) == (2, "")
-    assert line.startswith("cardsbot: bad.toml: ")
+    assert line.startswith(("cardsbot: bad.toml: ", "cardsbot: bad.toml, line "))
     assert cause in line
 
 

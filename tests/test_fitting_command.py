@@ -176,6 +176,7 @@ CLICKED = "".join(
         (SHAPES, SHAPE_COUNTS.replace("count", "Number"), ["--count=number"], 2.26, 0.0847),
         (COSTLY, SHAPE_COUNTS, ["--cost-column=word cost"], 0.9254, 0.0847),
         (CUPS, ",cup,mug,jar\ntall,2,30,6\nlidded,1,NA,37\n", [], 2.253, 0.0782),
+        (CUPS, ",cup,mug,jar,Notes\ntall,2,30,6,ok\nlidded,1,0,37,\n", [], 2.253, 0.0782),
         (CUPS, "state,response,count\nmug,tall,20\njar,lidded,16\njar,tall,4\n", [], 2, 0),
         # The odds of the mug on hearing "tall" are 1 + 2^alpha.
         (
@@ -194,7 +195,7 @@ CLICKED = "".join(
         ),
         (STRIPED, ",tall,lidded,striped\nmug,8,30,2\ncup,38,1,1\n", [], 2.099, 0.0994),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_ordinary_experiments_are_fitted(fit, lexicon, responses, options, alpha, lapse):
     found = fit(responses, *options, lexicon=lexicon)["parameters"]
@@ -207,6 +208,22 @@ def test_a_column_of_flags_in_the_lexicon_is_not_taken_for_a_state(cli, write, f
     assert status == 2 and "is 'is_colour' a state?" in error
     found = fit(SHAPE_COUNTS, "--states=blue square,blue circle,green square", lexicon=flagged)
     assert found["parameters"]["alpha"]["estimate"] == pytest.approx(2.26, abs=1e-3)
+
+
+def test_nor_is_one_in_the_middle_of_the_lexicon(cli, write):
+    flagged = (
+        "message,blue square,is_colour,blue circle,green square\n"
+        "blue,1,1,1,0\ngreen,0,1,0,1\nsquare,1,0,0,1\ncircle,0,0,1,0\n"
+    )
+    status, _, error = cli("rsa", "fit", write("l.csv", flagged), write("r.csv", SHAPE_COUNTS))
+    assert status == 2 and "is 'is_colour' a state?" in error
+
+
+def test_one_state_of_many_may_go_unchosen(fit):
+    states = [f"s{n}" for n in range(20)]
+    lexicon = f",{','.join(states)}\nany{',1' * 20}\nodd{',0,1' * 10}\n"
+    counts = "".join(f"any,{state},2\n" for state in states[1:])
+    assert fit(f"message,response,count\n{counts}odd,s1,2\n", lexicon=lexicon)["parameters"]
 
 
 def test_a_posterior_that_has_not_converged_is_not_printed(cli, write, monkeypatch):
@@ -284,6 +301,12 @@ def test_one_file_holds_displays_with_their_own_lexicons_priors_and_sizes(fit):
 def test_a_fault_in_a_whole_experiment_is_named(cli, write, old, new, message):
     status, _, error = cli("rsa", "fit", write("e.csv", TIDY.replace(old, new)), *NAMES)
     assert status == 2 and message in error
+
+
+def test_a_whole_experiments_labels_match_in_any_case_and_form_of_accent(fit):
+    clean = TIDY.replace("tall", "\u00e9lev\u00e9")
+    typed = clean.replace("\u00e9lev\u00e9,jar", "E\u0301LEVE\u0301,jar")
+    assert fit(typed, *NAMES, lexicon=None) == fit(clean, *NAMES, lexicon=None)
 
 
 def test_trials_may_list_their_objects_and_alpha_may_differ_by_condition(fit):

@@ -3,6 +3,7 @@
 import errno
 import os
 import platform
+import re
 import shutil
 import threading
 import time
@@ -10,7 +11,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from cardsbot.base.errors import InputError
 
@@ -58,6 +59,25 @@ def read_text(path: FilePath, limit: int) -> str:
     if len(text) > limit:
         raise InputError(f"{path}: too large; the limit is {limit:,} characters")
     return text
+
+
+def read_toml(path: FilePath, limit: int) -> tuple[dict[str, Any], list[str]]:
+    """Return a TOML file's values, and its lines.
+
+    Raises:
+        InputError: As `read_text`, or if it is not TOML. The message quotes the line.
+    """
+    import tomllib
+
+    lines = (text := read_text(path, limit)).split("\n")
+    try:
+        return tomllib.loads(text), lines
+    except (ValueError, RecursionError) as error:
+        if not (at := re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error))):
+            raise InputError(f"{path}: not valid TOML: {error}") from None
+        rest = lines[int(at[2]) - 1][int(at[3]) - 1 :]
+        place = ascii(rest[:20]) if rest else "the end of the line"  # It shows a curly quote.
+        raise InputError(f"{path}, line {at[2]}: not valid TOML: {at[1]}, at {place}") from None
 
 
 def replace(source: Path, target: Path) -> None:

@@ -128,10 +128,12 @@ def _run_file(path: Path) -> ModuleType:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     name = _PREFIX + cache.digest(str(path.resolve()), source)
     if name not in sys.modules:
+        if b"\0" in source:
+            raise InputError(f"{path}: not UTF-8 text; save the file as UTF-8")
         try:
             compile(source, path, "exec")
         except SyntaxError as error:
-            raise InputError(f"{path}, line {error.lineno}: {error.msg}") from None
+            raise InputError(f"{path}, line {error.lineno or 1}: {error.msg}") from None
         _check_neighbours(path, source)
         _search_last(path.parent)
         _run_source(name, str(path.resolve()), source)

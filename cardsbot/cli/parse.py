@@ -1,5 +1,6 @@
 """`cardsbot corpus parse`."""
 
+import io
 import json
 import sys
 from collections.abc import Callable
@@ -39,9 +40,10 @@ def parse(
         raise InputError("--parser reads one place in fixed talk; leave out --talk and --task")
     else:
         read = _all_messages(**options)
-    piped = (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
-    for line in piped if text == "-" else [text]:
-        fields, words = read(line.rstrip("\r\n"))
+    if text == "-" and isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
+    for line in sys.stdin if text == "-" else [text]:
+        fields, words = read(line.rstrip("\n"))
         print(json.dumps(fields) if as_json else words, flush=True)
 
 

@@ -169,7 +169,7 @@ def _draw(tables: dict[str, "pd.DataFrame"], title: str, path: Path, force: bool
     from cardsbot.rsa import plot
 
     save_plot(plot(tables, title), path, force)
-    print(f"Wrote {path}", file=sys.stderr)
+    print(f"Drew {path}", file=sys.stderr)
 
 
 def _show(tables: dict[str, "pd.DataFrame"], as_json: bool) -> None:

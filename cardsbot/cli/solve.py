@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument
 
 from cardsbot.base.errors import InputError, note
-from cardsbot.base.files import check_new, read_text, writing
+from cardsbot.base.files import check_new, writing
 from cardsbot.base.progress import progress_bar
 from cardsbot.cli.options import (
     AsJson,
@@ -108,6 +108,7 @@ def solve(
     """
     from cardsbot import solvers
     from cardsbot.solvers.policy_file import check_format, files_of
+    from cardsbot.solvers.source import read_values
 
     inputs = model, terminal_values
     if out:
@@ -121,7 +122,7 @@ def solve(
             raise InputError(f"{graph}: --out and --graph need a file each")
         check_new(graph, force, *inputs)
     problem = solvers.read_pomdp(model, discount)
-    final_values = _read_numbers(terminal_values) if terminal_values else None
+    final_values = read_values(terminal_values, problem.n_states) if terminal_values else None
     seconds = _USUAL_SECONDS if time is None and effort is None else time
     solution = None
     with _catching_signals() as signals:
@@ -155,20 +156,6 @@ def solve(
                 _save(solution.policy, out, force)
     if graph:
         _draw(problem, solution.policy, graph)
-
-
-def _read_numbers(path: Path) -> list[float]:
-    numbers = []
-    for line, text in enumerate(read_text(path, 10**8).splitlines(), 1):
-        for word in text.partition("#")[0].split():
-            try:
-                numbers.append(float(word))
-            except ValueError:
-                raise InputError(
-                    f"{path}, line {line}: {word[:40]!r} is no number; write ones like -1.5, "
-                    "between spaces or on lines of their own"
-                ) from None
-    return numbers
 
 
 def _draw(model: "Model", policy: "Policy", path: Path) -> None:

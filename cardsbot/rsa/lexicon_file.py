@@ -3,6 +3,7 @@
 import io
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -150,6 +151,12 @@ def weight(where: str, what: str, cell: str) -> float:
     )
 
 
+def as_label(cell: str) -> str:
+    """Return a name with plain spacing and accents, or "" if it has a control character."""
+    label = unicodedata.normalize("NFC", " ".join(cell.split()))
+    return "" if re.search(r"[\0-\x1f\x7f-\x9f]", label) else label
+
+
 def _weights(path: FilePath, header: list[str], rows: list[Row], columns: list[int]) -> list[Any]:
     known: dict[str, float] = {}
 
@@ -239,9 +246,9 @@ def _is_weight(cell: str, most: float = 1) -> bool:
 def _labels(path: FilePath, kind: str, cells: list[tuple[int, str]]) -> pd.Index:
     seen: Counter[str] = Counter()
     for line, cell in cells:
-        label = " ".join(tables.from_cell(cell).split())
+        label = as_label(tables.from_cell(cell))
         seen[label] += 1
-        if not label or any(character < " " or "\x7f" <= character < "\xa0" for character in label):
+        if not label:
             raise InputError(f"{path}, line {line}: a {kind} needs a name in text, not {cell!r}")
         if seen[label] > 1:
             raise InputError(f"{path}, line {line}: {kind} {label!r} is there twice; rename one")

@@ -4,7 +4,6 @@ import itertools
 import json
 import re
 import sys
-import tomllib
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
@@ -16,7 +15,7 @@ from typing import Any
 from cardsbot.agents.llm.calls import MAX_CALLS, CallError, CallLog, current_scope
 from cardsbot.agents.names import AgentLike, name_of, split_agents
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
-from cardsbot.base.files import CALLS, GAMES, SAMPLE, TURNS, FilePath, read_text
+from cardsbot.base.files import CALLS, GAMES, SAMPLE, TURNS, FilePath, read_toml
 from cardsbot.base.options import local_path, read_value, split_name
 from cardsbot.game import Game
 from cardsbot.game.board import BOARDS, built_in
@@ -311,24 +310,23 @@ def load_experiment(path: Path | None, **given: Any) -> Experiment:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    text, stated = read_text(path, _MAX_CHARACTERS), {}
-    with _naming(path):
-        try:
-            table = tomllib.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
-        if not table:
-            raise InputError('has no settings; write some, as in pair = ["listener,dialog"]')
-        settings = list(table.items())
-        if isinstance(swept := table.get("sweep"), dict):  # A list of pairs is a sweep already.
-            settings += [(key, swept.pop(key)) for key in ("pair", "pairs") if key in swept]
-        for written, value in settings:
+    (table, lines), stated = read_toml(path, _MAX_CHARACTERS), {}
+    if not table:
+        raise InputError(f'{path}: has no settings; write some, as in pair = ["listener,dialog"]')
+    settings = list(table.items())
+    if isinstance(swept := table.get("sweep"), dict):  # A list of pairs is a sweep already.
+        settings += [(key, swept.pop(key)) for key in ("pair", "pairs") if key in swept]
+    for written, value in settings:
+        begins = re.compile(rf"""[\s\["']*{re.escape(written)}["']?\s*[=\].]""").match
+        line = next((f", line {n}" for n, text in enumerate(lines, 1) if begins(text)), "")
+        with _naming(f"{path}{line}"):
             key = one_of("key", re.sub("^pairs$", "pair", written).replace("-", "_"), _KEYS)
             if key in stated:
                 raise InputError(f"{key} is set twice")
             if key in SETTINGS and isinstance(value, list):
                 raise InputError(f"{key} has a list of values; put it under [sweep]")
             stated[key] = _setting(key, value, path.parent)
+    with _naming(path):
         _set_once(stated, stated.get("sweep", {}))
     return stated
 
@@ -339,7 +337,7 @@ def _set_once(options: Mapping[str, Any], sweep: Mapping[str, Any]) -> None:
 
 
 @contextmanager
-def _naming(path: Path | None) -> Iterator[None]:
+def _naming(path: FilePath | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import itertools
+import math
 import re
 import zlib
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath
+from cardsbot.base.files import FilePath, read_text
 
 MAX_BYTES = 1_000_000_000
 """The most text in a file, once unpacked."""
@@ -90,6 +91,26 @@ class Source:
             return InputError(f"{self.path}: {message}")
         line = self.text.count(b"\n", 0, position) + 1
         return InputError(f"{self.path}, line {line}: {message}")
+
+
+def read_values(path: FilePath, n_states: int) -> list[float]:
+    """Read a number for each state, between spaces or on lines of their own. `#` starts a comment.
+
+    Raises:
+        InputError: If a word is no number, or there are too few or too many.
+    """
+    values = []
+    for line, text in enumerate(read_text(path, MAX_BYTES).split("\n"), 1):
+        for word in text.partition("#")[0].replace("\N{MINUS SIGN}", "-").split():
+            if not (NUMBER.fullmatch(word) and math.isfinite(float(word))):
+                raise InputError(
+                    f"{path}, line {line}: {quote(word)} is no number; write ones like -1.5, "
+                    "between spaces or on lines of their own"
+                )
+            values.append(float(word))
+    if len(values) != n_states:
+        raise InputError(f"{path}: has {len(values):,} numbers; the model has {n_states:,} states")
+    return values
 
 
 def quote(word: str) -> str:

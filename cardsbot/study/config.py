@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import re
-import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 from cardsbot.agents.match import seat_agent
 from cardsbot.agents.names import AgentLike
 from cardsbot.base.errors import InputError, real_number, whole_number
-from cardsbot.base.files import FilePath, read_text
+from cardsbot.base.files import FilePath, read_toml
 from cardsbot.base.options import local_path, split_name
 from cardsbot.game import Board, Game, make_game
 from cardsbot.game.board import BOARDS, built_in
@@ -215,12 +214,8 @@ def load_study(path: FilePath) -> Study:
     Raises:
         InputError: Naming the file, the line and the cause.
     """
-    text = read_text(path, _MAX_CHARACTERS)
-    try:
-        values = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
-    return _Reader(_Table(Path(path), text.split("\n"), values)).study()
+    values, lines = read_toml(path, _MAX_CHARACTERS)
+    return _Reader(_Table(Path(path), lines, values)).study()
 
 
 class _Table:

@@ -16,7 +16,7 @@ from cardsbot.base.errors import InputError
 from cardsbot.base.files import FilePath, read_text
 from cardsbot.base.tables import SEPARATORS, from_cell, number, refuse_slips, rows
 from cardsbot.rsa.fitting.responses import COUNTS, MOST_RESPONSES, PEOPLE, Labels, fold
-from cardsbot.rsa.lexicon_file import MISSING, NOTES, weight
+from cardsbot.rsa.lexicon_file import MISSING, NOTES, as_label, weight
 
 MOST_CHARACTERS = 100_000_000
 ROLES = {"listener": ("message", "state"), "speaker": ("state", "message")}
@@ -34,7 +34,9 @@ _HEADINGS = {
 }
 _CORE = ("message", "state", "given", "response")
 _ROLE_NAMES = {**{role: role for role in (*ROLES, "salience")}, "prior": "salience"}
-_TITLE_LINES, _MANY = 50, 30
+_TITLE_LINES = 50
+_MANY = 8
+"""A state that a literal listener would choose so often is expected in some row."""
 
 Displays = Mapping[str, Mapping[str, Any]]
 """Each display's `lexicon`, `prior` and `costs`, by its name; a lone one is named ""."""
@@ -52,8 +54,8 @@ class Experiment(NamedTuple):
         priors: For each (display, condition) that this file gives one, a weight for each state.
         columns: The headings that were used, by their roles, and those `ignored`.
         unanswered: How many responses were empty or NA.
-        strangers: A lexicon's first or last state, if many responses could have named it and no
-            row does. It may be some other column of 0 and 1.
+        strangers: A lexicon's states that no row names, though a literal listener would have chosen
+            them often. Each may be some other column of 0 and 1.
     """
 
     data: pd.DataFrame
@@ -81,8 +83,8 @@ def read_experiment(
     - participant: subject, subid, workerid.
 
     Labels match whatever their letter case and spacing. Notes, constants, row numbers, totals and
-    `#` comments are skipped. A lexicon's first or last state that no row names may need `--states`
-    to confirm it. A file may have 100 million characters.
+    `#` comments are skipped. A state that no row names, though a literal listener would have chosen
+    it 8 times or more, needs `--states` to confirm it. A file may have 100 million characters.
 
     Listeners' choices have the columns message and response, speakers' choices state and response,
     and ratings all three. A file of both kinds of choice has given and response, and role if the
@@ -184,9 +186,10 @@ class _Reader:
         first = next(place for place, cell in enumerate(header) if place and self._is_label(cell))
         if len(self.displays) > 1 or table.iloc[:, : first - 1].any(axis=None):
             raise InputError(f"{self._at(top)}: a grid has one column of labels, and one display")
-        options = {place: header[place] for place in range(first, len(header))}
         options = {
-            p: cell for p, cell in options.items() if self._is_label(cell) or not _is_total(cell)
+            place: cell
+            for place, cell in enumerate(header[first:], first)
+            if self._is_label(cell) or not (_is_total(cell) or _key(cell) in NOTES)
         }
         for place, cell in options.items():
             if not self._is_label(cell) or fold(cell) in map(fold, header[first:place]):
@@ -350,11 +353,11 @@ class _Reader:
         heard = data[data.role == "listener"].groupby("given")["count"].sum()
         if heard.empty and data.given.nunique() > 1:  # Speakers, who were given several states.
             heard = data.groupby("about")["count"].sum()
-        chances = heard.reindex(lexicon.index, fill_value=0).to_numpy() @ (lexicon > 0)
-        edges = chances.iloc[[0, -1]].items()
-        return [
-            state for state, n in edges if n >= _MANY and ("state", state) not in self.mentioned
-        ]
+        fits = lexicon > 0
+        literal = fits.div(fits.sum(axis=1), axis=0).fillna(0)
+        literal = literal.groupby(level=0).mean()  # A message may be in several displays.
+        expected = heard.reindex(literal.index, fill_value=0) @ literal
+        return [s for s, n in expected.items() if n >= _MANY and ("state", s) not in self.mentioned]
 
     def _check_groups(self, listed: list[dict[str, Any]]) -> None:
         """Refuse a gap or a slip among labels that no lexicon lists."""
@@ -386,6 +389,7 @@ class _Reader:
         truths: dict[str, dict[tuple[str, str], float]] = {}
         costs: dict[str, dict[str, float]] = {}
         uses: dict[str, list[tuple[int, str]]] = {"message": [], "state": []}
+        spellings: dict[Any, str] = {}
         states = [self.header[place] for place in self.columns.get("objects", ())]
         for row in listed:
             where, cells = self._at(row["line"]), truths.setdefault(row["display"], {})
@@ -402,8 +406,9 @@ class _Reader:
                     row["objects"],
                 )
                 continue
-            pair = tuple(row.get(kind, row.get("response", "")) for kind in uses)
-            if not all(label and label.isprintable() for label in pair):
+            typed = {kind: as_label(row.get(kind, row.get("response", ""))) for kind in uses}
+            pair = tuple(spellings.setdefault((k, fold(cell)), cell) for k, cell in typed.items())
+            if not all(pair):
                 raise InputError(f"{where}: a truth needs a message and a state, in text")
             for kind, label in zip(uses, pair, strict=True):
                 uses[kind].append((row["line"], label))
