@@ -18,6 +18,9 @@ plugins:
             show_root_heading: true
             heading_level: 2
             show_source: false
+            separate_signature: true
+            merge_init_into_class: true
+            show_labels: false
             docstring_options: {warnings: false}
 nav:
   - Home: index.md

@@ -79,7 +79,8 @@ def reference(name, mentioned):
                 shown.add(path)
                 yield f"::: {path}\n    options: {{heading: {public}, toc_label: {public}}}\n"
     for path in sorted({path for home, path in mentioned if home == name} - shown):
-        yield f"::: {path}\n"
+        label = path.removeprefix(f"{package.__name__}.")
+        yield f"::: {path}\n    options: {{toc_label: {label}}}\n"
 
 
 def on_files(files, config):

@@ -30,7 +30,8 @@ def run_cell(block, filename, names):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path):
+def test_examples_run_and_links_lead_somewhere(page, cli, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
     text, names = page.read_text(encoding="utf-8"), {}
     for folder in ("envs", "solvers", "sims"):
         if (ROOT / folder).exists():
