@@ -6,6 +6,7 @@ import pytest
 
 from cardsbot import InputError, make_agent, make_game, play, simulate, summarise
 from cardsbot.agents import DialogBot, ListenerBot
+from cardsbot.agents.pomdp.solved import undominated
 from cardsbot.game import Episode, parse_board
 from cardsbot.solvers import solve, update_belief
 
@@ -120,7 +121,8 @@ def test_the_compiled_belief_is_bayes_rule_on_the_model():
         shown = f"{'card at' if seen['card_here'] else 'at'} {seen['place']}"
         belief = update_belief(model, belief, action, shown)
         action = bot.act(seen)
-        ours = bot._brain.beliefs[0]
+        bot.insight()  # Brings the belief up to date.
+        ours = bot._brain.filter.beliefs[0]
         np.testing.assert_allclose(ours[ours > 0], belief[belief > 0], rtol=1e-9)
         episode.step(action, 0)
     assert seen["card_here"]
@@ -148,7 +150,7 @@ def test_impossible_observations_still_give_legal_actions(name):
     for turn in range(300):
         seen = {"place": rng.integers(16), "card_here": rng.integers(2), "heard": rng.integers(11)}
         assert 0 <= bot.act({**seen, "turn": turn}) < game.n_actions
-    assert bot._brain.beliefs[0].sum() == pytest.approx(1)
+    assert bot.insight().belief.sum() == pytest.approx(1)
     with pytest.raises(InputError, match="place must be a whole number from 0 to 15, not 16"):
         bot.act({"place": 16, "card_here": 0, "heard": 0, "turn": 0})
 
@@ -162,6 +164,54 @@ def test_remembered_decisions_are_those_made_afresh():
         for (seen, _), (action, _) in zip(record.observations, record.actions, strict=True):
             fresh._brain = fresh._brain._replace(decisions=np.zeros_like(bot._brain.decisions))
             assert bot.act(seen) == fresh.act(seen) == action
+
+
+@pytest.mark.parametrize("name", ["dialog", "baby"])
+@pytest.mark.parametrize("talk", [0.05, 0.3, 1.0])
+def test_lumping_changes_neither_beliefs_nor_decisions(name, talk):
+    game, rng = make_game(max_moves=70), np.random.default_rng(3)
+    bot, whole = make_agent(name), make_agent(name)
+    whole.reset(game)
+    state = whole._brain
+    solved = state.solved._replace(searcher=state.solved.searcher[:0])
+    whole._brain = state._replace(solved=solved, decisions=np.zeros_like(state.decisions))
+    whole._calls = None
+    for start, card in rng.integers(16, size=(25, 2)):
+        episode = Episode(game, (start, (card + 1) % 16, card))
+        bot.reset(game)
+        whole.reset(game)
+        while not episode.over:
+            action = bot.act(episode.observe(0))
+            assert action == whole.act(episode.observe(0))
+            if episode.observe(0)["card_here"] and rng.random() < 0.1:
+                bot.insight(), whole.insight()
+                beliefs = (each._brain.filter.beliefs for each in (bot, whole))
+                np.testing.assert_allclose(*beliefs, rtol=1e-9)
+            episode.step(action, game.say_card(rng.integers(5)) if rng.random() < talk else 0)
+    assert not whole._brain.filter.progress["silent_turns"].any()
+
+
+@pytest.mark.parametrize("meaning", range(5))
+def test_a_lumped_belief_is_the_sum_of_the_whole_one(meaning):
+    game, bot = make_game(), make_agent("dialog")
+    episode = Episode(game, (0, 4, 15))
+    bot.reset(game)
+    bot._brain, bot._calls = bot._brain._replace(decisions=bot._brain.decisions * 0), None
+    for turn in range(6):
+        episode.step(bot.act(episode.observe(0)), game.say_card(meaning) if turn == 2 else 0)
+    state = bot._brain.filter
+    assert state.progress["is_lumped"].all()
+    bot.insight()  # Takes the game in again, without lumping.
+    whole = state.beliefs.reshape(16, -1)
+    sums = np.c_[whole[:, :-1].sum(axis=1), whole[:, -1]]
+    np.testing.assert_allclose(state.lumped.reshape(16, 2), sums, rtol=1e-9)
+
+
+def test_only_a_later_vector_of_the_same_action_displaces_one():
+    vectors = np.array([[0, 0], [1, 0], [0, 3], [0, 0], [2, 2], [1, 1]])
+    kept, actions = undominated(vectors, np.array([7, 7, 7, 8, 7, 7]))
+    assert kept.tolist() == vectors[2:].tolist()
+    assert actions.tolist() == [7, 8, 7, 7]
 
 
 def test_every_game_is_won_on_a_board_in_parts():

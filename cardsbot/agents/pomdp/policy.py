@@ -1,23 +1,16 @@
-"""Playing by a solved POMDP: the belief update, and the alpha-vector policy.
+"""Playing by a solved POMDP: the alpha-vector policy.
 
-In the notation of `models`, the belief b is over the hidden part s = (c, h) of the state. After
-the bot's action a and its observation o, with T the partner's transitions,
-
-    b'(s') is proportional to  Pr(o | s') sum_s b(s) T[a](s, s'),
-
-where Pr(o | s') is 0 for a card that a search has ruled out, and has the factor
-Pr(m | c) speech_rate(h) if the bot hears "the card is at m". Silence is no evidence. Two rules keep
-a misled bot going: an impossible observation resets b to the prior, and after P turns without
-searching a new place, messages are ignored until it has.
-
-The bot takes the action of the alpha vector with the largest product with b', among those for its
-observed state. While it searches there are two sets of them: those of the whole model, and those of
-the lone search (see `solving`), which have the least possible value wherever the partner is not at
-the card. Vectors are stored as *gaps* below a ceiling, so the best has the least mean gap.
+The bot takes the action of the alpha vector with the largest product with its belief (`filtering`),
+among those for its observed state. While it searches there are two sets of them: those of the whole
+model, and those of the lone search (see `solving`), which have the least possible value wherever
+the partner is not at the card. Vectors are stored as *gaps* below a ceiling, so the best has the
+least mean gap.
 
 A decision depends only on the seat's history, and few histories ever arise, so decisions are
 memoised by a hash of it. A slot queues its observations, and updates its belief only when the hash
-is new. This changes no decision.
+is new. A partner that talks makes most histories new. But a lumped belief forgets what was heard
+when the card is found, so from then on the hash is only of where and when that was, and of the
+bot's own actions since. None of this changes a decision.
 """
 
 import copy
@@ -28,9 +21,11 @@ import numpy as np
 
 from cardsbot.agents import store
 from cardsbot.agents.answers import AnswersQuestions
-from cardsbot.agents.beliefs import bayes_update, normalise
 from cardsbot.agents.bots import Implementation
 from cardsbot.agents.compiled import decide, is_overridden, start
+from cardsbot.agents.pomdp import filtering
+from cardsbot.agents.pomdp.filtering import DOES_NOT_FIT, NO_ACTION, Filter
+from cardsbot.agents.pomdp.solved import ALONE, LUMPED_TURNS, SEARCHING, WAITING, Solved
 from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, implements, kernel
 from cardsbot.base.rng import draw
@@ -40,7 +35,6 @@ from cardsbot.solvers.alpha_vectors import (
     COUNT,
     FIRST_GAP,
     FIRST_SLOT,
-    NEGLIGIBLE,
     AlphaTable,
     Scratch,
     best_slot,
@@ -53,27 +47,27 @@ if TYPE_CHECKING:
     from cardsbot.agents.pomdp.models import PartnerModel
     from cardsbot.solvers import Model
 
-ALONE, SEARCHING, WAITING = range(3)
-"""Each place has a set of alpha vectors of each kind. SEARCHING vectors span all that is hidden,
-and WAITING ones the partner's states once the bot is at the card. ALONE ones span the card's
-places, with the partner at the card."""
-
 _MOST_ENTRIES = 20_000_000
 """The limit on the size of DialogBot's transition matrices."""
-_QUEUE = 60
+_CLEAR = 1.001
+"""A mean gap so many times another is the greater, however the two were rounded."""
+_NEAR_TIE = -1
+_QUEUE = LUMPED_TURNS + 12
+"""A slot keeps so many turns, which are all of its game for as long as its belief is lumped."""
 _MEMO_SIZE, _MEMO_WAYS = 2**20, 8
 _BITS = 10
 """A turn is packed into an integer with so many bits each for action, place, card_here, heard."""
 _MASK = 2**_BITS - 1
-_NO_ACTION = _MASK
+_ENTRY_BITS = _BITS + LUMPED_TURNS.bit_length()
+"""The low bits of an entry of the memo have the result of `filtering.update`, then the action."""
 
 _MEMORY = np.dtype(
     [
         ("history", np.int64),  # The hash of all the slot's turns.
+        ("waiting", np.int64),  # The shorter history's hash at the card, if there is one; else 0.
         ("last_action", np.int64),
-        ("queued", np.int64),  # How many turns the belief has yet to take in.
-        ("searched", np.int64),  # A bit for each place.
-        ("idle", np.int64),  # The turns since it last searched a new place.
+        ("queued", np.int64),  # How many turns are in its queue.
+        ("taken", np.int64),  # How many of those the belief has taken in.
     ]
 )
 
@@ -85,30 +79,6 @@ class Objective(NamedTuple):
     discount: float
 
 
-class Solved(NamedTuple):
-    """All that a bot keeps from solving. It is the same in every game.
-
-    Attributes:
-        sets, gaps, actions: An `AlphaTable`, whose set `kind * P + place` is of that kind.
-        value_range: The least value that a lone search can have, and the ceiling of the gaps.
-        prior: `[card, h]` is the probability that the partner starts in h.
-        indptr, indices, probabilities: The partner's transition matrices, stacked, in CSR form.
-        likelihood: `[m, hidden]` is the likelihood of hearing "the card is at m".
-        parts: `[p]` numbers the connected part of the board that p is in.
-    """
-
-    sets: np.ndarray
-    gaps: np.ndarray
-    actions: np.ndarray
-    value_range: np.ndarray
-    prior: np.ndarray
-    indptr: np.ndarray
-    indices: np.ndarray
-    probabilities: np.ndarray
-    likelihood: np.ndarray
-    parts: np.ndarray
-
-
 class PolicyState(NamedTuple):
     """The agent state of a bot that follows a solved policy.
 
@@ -116,17 +86,17 @@ class PolicyState(NamedTuple):
         solved: The policy.
         decisions: The memo, a hash table that overwrites. An entry is a history's hash, with the
             action in its low bits. Every state of one policy shares it.
-        fixed_heard: The game's map from any `heard` to one of fixed talk.
-        memory, queues, beliefs: By slot.
+        meaning_heard: `[heard]` is 1 + m if that message says that the card is at m, and else 0.
+        memory, queues, filter: By slot.
         support, weights, scratch: Workspace.
     """
 
     solved: Solved
     decisions: np.ndarray
-    fixed_heard: np.ndarray
+    meaning_heard: np.ndarray
     memory: np.ndarray
     queues: np.ndarray
-    beliefs: np.ndarray
+    filter: Filter
     support: np.ndarray
     weights: np.ndarray
     scratch: Scratch
@@ -157,13 +127,13 @@ class _SolvedPolicy(Implementation):
 
     def state(self, slots: int) -> PolicyState:
         solved = self.solved()
-        hidden = solved.prior.size
+        hidden, heard = solved.prior.size, self.game.fixed_heard
         return _with_memo(
             solved,
-            self.game.fixed_heard,
+            np.where(heard <= len(solved.likelihood), heard, 0),
             np.zeros(slots, _MEMORY),
             np.zeros((slots, _QUEUE), np.int64),
-            np.zeros((slots, hidden)),
+            filtering.make_filter(solved, slots),
             np.zeros(hidden, np.uint32),
             np.zeros(hidden),
             make_scratch(hidden),
@@ -186,7 +156,7 @@ class _SolvedPolicy(Implementation):
         """The belief's marginals, and the value of the best alpha vector of each action."""
         solved, places, place = state.solved, self.game.n_places, seen[PLACE]
         _catch_up_first(state)
-        joint, partner = state.beliefs[0].reshape(solved.prior.shape), None
+        joint, partner = state.filter.beliefs[0].reshape(solved.prior.shape), None
         if joint.shape[1] == places**2 + 1 and not is_overridden(self.bot, "partner_model"):
             # A partner that has found the card believes in its place.
             partner = joint[:, :-1].reshape(-1, places).sum(axis=0) + joint[:, -1]
@@ -277,25 +247,40 @@ class DialogPolicy(AnswersQuestions, _SolvedPolicy):
 @implements(start, PolicyState)
 def _start(state: PolicyState, slot: int, seat: int, key: int) -> None:
     me = state.memory[slot]
-    me.history, me.last_action, me.queued, me.searched, me.idle = 0, _NO_ACTION, 0, 0, 0
+    me.history = me.waiting = me.queued = me.taken = 0
+    me.last_action = NO_ACTION
+    filtering.clear(state.filter, slot, len(state.solved.searcher) > 0)
 
 
 @implements(decide, PolicyState)
 def _decide(state: PolicyState, slot: int, seen: np.ndarray) -> int:
-    place, card_here, heard = seen[PLACE], seen[CARD_HERE], state.fixed_heard[seen[HEARD]]
+    place, card_here, heard = seen[PLACE], seen[CARD_HERE], state.meaning_heard[seen[HEARD]]
+    if card_here and len(state.solved.searcher):
+        heard = 0  # It is as likely in each state that is left.
     me = state.memory[slot]
     if me.queued == _QUEUE:
         _catch_up(state, slot)
+        me.queued = me.taken = 0
     turn = ((me.last_action << _BITS | place) << _BITS | card_here) << _BITS | heard
     state.queues[slot, me.queued] = turn
     me.queued += 1
-    history = me.history = draw(me.history, turn)
+    me.history = draw(me.history, turn)
+    me.waiting = draw(me.waiting, turn) if me.waiting and card_here else 0
+    history = me.waiting if me.waiting else me.history
+
     at = _memo_position(state.decisions, history)
     entry = state.decisions[at]
-    if entry >> _BITS != history >> _BITS:
-        _catch_up(state, slot)
-        entry = history >> _BITS << _BITS | _best_action(state, slot, place, card_here)
-        state.decisions[at] = entry
+    if entry >> _ENTRY_BITS != history >> _ENTRY_BITS:
+        entry = history >> _ENTRY_BITS << _ENTRY_BITS | _catch_up(state, slot) << _BITS
+        action = _best_action(state, slot, place, card_here)
+        if action == _NEAR_TIE:
+            _unlump(state, slot)
+            _catch_up(state, slot)
+            action = _best_action(state, slot, place, card_here)
+        entry = state.decisions[at] = entry | action
+    arrival = entry % 2**_ENTRY_BITS >> _BITS
+    if arrival:
+        me.waiting = draw(arrival, turn)
     me.last_action = entry & _MASK
     return entry & _MASK
 
@@ -305,43 +290,69 @@ def _memo_position(decisions: np.ndarray, history: int) -> int:
     """Where a history's entry is, or is to go. Two common ones must not keep ousting each other."""
     first = history % (_MEMO_SIZE - _MEMO_WAYS)
     for at in range(first, first + _MEMO_WAYS):
-        if decisions[at] == 0 or decisions[at] >> _BITS == history >> _BITS:
+        if decisions[at] == 0 or decisions[at] >> _ENTRY_BITS == history >> _ENTRY_BITS:
             return at
     return first + (history ^ decisions[first]) // 2**40 % _MEMO_WAYS
 
 
 @helper
 def _best_action(state: PolicyState, slot: int, place: int, card_here: int) -> int:
-    """The action of the alpha vector with the least mean gap, of all that apply."""
-    solved, belief = state.solved, state.beliefs[slot]
-    (places, h), zero, one = solved.prior.shape, as_int(0), as_int(1)
+    """The action of the alpha vector with the least mean gap, of all that apply.
+
+    It is `_NEAR_TIE` if the belief is lumped, and its rounding might decide the matter.
+    """
+    solved, me, belief = state.solved, state.filter.progress[slot], state.filter.beliefs[slot]
+    (places, h), one = solved.prior.shape, as_int(1)
     if card_here:
         waiting = belief[place * h : (place + 1) * h]
-        return _best_of(state, WAITING * places + place, waiting, zero, one, zero)[0]
-    action, gap, share = _best_of(state, ALONE * places + place, belief, h - 1, h, zero)
+        return _best_of(state, WAITING * places + place, waiting, one, one)[0]
+    held = state.filter.lumped[slot] if me.is_lumped else belief
+    per_card = len(held) // places
+    action, gap, share = _best_of(state, ALONE * places + place, held, per_card, one)
     gap += (1 - share) * (solved.value_range[1] - solved.value_range[0])
     # Gaps are never negative, so a few states bound those of the SEARCHING vectors from below.
     # That often spares a scan of thousands of states.
     searching = SEARCHING * places + place
-    if share and _best_of(state, searching, belief, h - 1, h, one)[1] > 1.001 * gap:
+    if share and _best_of(state, searching, held, per_card, h)[1] > _CLEAR * gap:
         return action
-    rival, rival_gap, _ = _best_of(state, searching, belief, zero, one, zero)
+    if me.is_lumped:
+        return _clear_winner(solved, place, me.silent_turns, held, action, gap)
+    rival, rival_gap, _ = _best_of(state, searching, belief, one, one)
     return rival if rival_gap < gap else action
 
 
 @helper
-def _best_of(
-    state: PolicyState, vectors: int, belief: np.ndarray, first: int, stride: int, whole: int
-) -> tuple[int, float, float]:
-    """Find the best of one set of vectors at the entries `belief[first::stride]`.
+def _clear_winner(
+    solved: Solved, place: int, turns: int, lumped: np.ndarray, action: int, gap: float
+) -> int:
+    """The best action of one that is given and the SEARCHING vectors, or `_NEAR_TIE`."""
+    places, runner_up = len(solved.parts), np.inf
+    own, base = solved.sets[SEARCHING * places + place], solved.sets[SEARCHING * places, FIRST_SLOT]
+    for slot in range(own[FIRST_SLOT], own[FIRST_SLOT] + own[COUNT]):
+        gaps, mean = solved.lumped_gaps[turns, slot - base], 0.0
+        for entry in range(len(lumped)):
+            mean += lumped[entry] * gaps[entry]
+        if solved.actions[slot] != action:
+            runner_up = min(runner_up, max(mean, gap))
+        if mean < gap:
+            action, gap = solved.actions[slot], mean
+    return action if runner_up > _CLEAR * gap else _NEAR_TIE
 
-    The vectors span the `whole` belief, or else just those entries. Return the best one's action
-    and its mean gap, which is infinite if there is none, and the sum of the entries.
+
+@helper
+def _best_of(
+    state: PolicyState, vectors: int, belief: np.ndarray, per_entry: int, per_state: int
+) -> tuple[int, float, float]:
+    """Find the best of one set of vectors, at the last of every `per_entry` entries of a belief.
+
+    Those stand for the last of every `per_state` states of the vectors. Return the best one's
+    action and its mean gap, which is infinite if there is none, and the sum of the entries.
     """
     solved, count, share = state.solved, 0, 0.0
-    for position, hidden in enumerate(range(first, len(belief), stride)):
-        state.support[count], state.weights[count] = hidden if whole else position, belief[hidden]
-        count, share = count + (belief[hidden] > 0), share + belief[hidden]
+    for k in range(1, len(belief) // per_entry + 1):
+        weight = belief[k * per_entry - 1]
+        state.support[count], state.weights[count] = k * per_state - 1, weight
+        count, share = count + (weight > 0), share + weight
     if not (count and solved.sets[vectors, COUNT]):
         return 0, np.inf, share
     table = AlphaTable(solved.sets, solved.gaps, solved.actions)
@@ -352,75 +363,30 @@ def _best_of(
 
 @kernel
 def _catch_up_first(state: PolicyState) -> None:
-    _catch_up(state, as_int(0))
+    slot = as_int(0)
+    _catch_up(state, slot)
+    if state.filter.progress[slot].is_lumped:
+        _unlump(state, slot)
+        _catch_up(state, slot)
 
 
 @helper
-def _catch_up(state: PolicyState, slot: int) -> None:
-    """Update a slot's belief for each of its queued turns."""
-    me, belief, places = state.memory[slot], state.beliefs[slot], len(state.solved.parts)
-    for turn in state.queues[slot, : me.queued]:
+def _catch_up(state: PolicyState, slot: int) -> int:
+    """Update a slot's belief for the turns that it lacks, and return the last update's result."""
+    me, result = state.memory[slot], 0
+    while me.taken < me.queued:
+        turn = state.queues[slot, me.taken]
         action, place = turn >> 3 * _BITS, turn >> 2 * _BITS & _MASK
         card_here, heard = turn >> _BITS & _MASK, turn & _MASK
-        me.idle += 1
-        if action == 0 and not me.searched >> place & 1:
-            me.searched, me.idle = me.searched | 1 << place, 0
-        # Messages that keep a bot from searching anywhere new go unheeded until it has.
-        if me.idle > places:
-            heard = 0
-        _update_belief(state.solved, belief, state.weights, action, place, card_here, heard)
-    me.queued = 0
+        result = filtering.update(state.solved, state.filter, slot, action, place, card_here, heard)
+        me.taken += 1
+        if result == DOES_NOT_FIT:
+            _unlump(state, slot)
+    return result
 
 
 @helper
-def _update_belief(
-    solved: Solved,
-    belief: np.ndarray,
-    before: np.ndarray,
-    action: int,
-    place: int,
-    card_here: int,
-    heard: int,
-) -> None:
-    """Bayes' rule for one turn. `before` is workspace."""
-    places, h = solved.prior.shape
-    # The card never moves, so once it is found only one card's states need any work.
-    first, end = (place, place + 1) if card_here else (0, places)
-
-    # Predict the partner's turn.
-    for hidden in range(first * h, end * h):
-        before[hidden] = belief[hidden]
-    for hidden in range(len(belief)):
-        belief[hidden] = 0.0
-    if action != _NO_ACTION:
-        matrix = max(action - places, 0)  # 0 for silence, and 1 + m for saying meaning m.
-        indptr = solved.indptr[matrix * len(belief) :]
-        for hidden, weight in enumerate(before[first * h : end * h], first * h):
-            if weight > NEGLIGIBLE:
-                for i in range(indptr[hidden], indptr[hidden + 1]):
-                    belief[solved.indices[i]] += weight * solved.probabilities[i]
-
-    # Keep the states that agree with what it sees. On the first turn, and after what the model
-    # holds impossible, none is left, and it goes back to the prior.
-    for from_prior in (False, True):
-        total = 0.0
-        for card in range(first, end):
-            row = belief[card * h : (card + 1) * h]
-            possible = card_here > 0 or card != place or action != 0
-            if from_prior:
-                possible &= solved.parts[card] == solved.parts[place]
-            for k in range(h):
-                weight = solved.prior[card, k] if from_prior else row[k]
-                # Were the partner at the card too, the game would be over.
-                won = card_here and k == h - 1 and h > 1
-                row[k] = weight if possible and not won else 0.0
-                total += row[k]
-        if total > 0:
-            break
-
-    if 0 < heard <= len(solved.likelihood):
-        bayes_update(
-            belief[first * h : end * h], solved.likelihood[heard - 1, first * h : end * h], h
-        )
-    else:
-        normalise(belief[first * h : end * h], h)
+def _unlump(state: PolicyState, slot: int) -> None:
+    """Have a slot's belief take in its game from the first turn again, without lumping."""
+    filtering.clear(state.filter, slot, False)
+    state.memory[slot].taken = 0

@@ -23,7 +23,8 @@ from cardsbot.agents.pomdp.models import (
     no_partner,
     with_objective,
 )
-from cardsbot.agents.pomdp.policy import Objective, Solved
+from cardsbot.agents.pomdp.policy import Objective
+from cardsbot.agents.pomdp.solved import Solved, lumped_gaps, undominated, unprompted_search
 from cardsbot.base.progress import progress_bar
 from cardsbot.game import Game
 from cardsbot.game.regions import USUAL_REGIONS
@@ -94,8 +95,8 @@ def solve_dialog(
         )
     sets = itertools.chain(
         _alpha_sets(search, alone.searching),
-        _alpha_sets(policy, problem.searching),
-        _alpha_sets(policy, problem.waiting),
+        itertools.starmap(undominated, _alpha_sets(policy, problem.searching)),
+        itertools.starmap(undominated, _alpha_sets(policy, problem.waiting)),
     )
     floor = min(0.0, model.rewards[: 1 + game.n_moves].min()) / (1 - model.discount)
     return _pack(problem, sets, max(_ceiling(search), _ceiling(policy)), floor)
@@ -151,8 +152,10 @@ def _alpha_sets(policy: Policy, states: np.ndarray) -> Iterator[tuple[np.ndarray
 
 def _pack(problem: Problem, sets: Iterator[Any], ceiling: float, floor: float) -> Solved:
     turns = sparse.vstack(problem.partner.transitions, format="csr")
+    table = make_table(sets, ceiling)
+    searcher, finds = unprompted_search(problem.partner)
     return Solved(
-        *make_table(sets, ceiling),
+        *table,
         value_range=np.array([floor, ceiling]),
         prior=problem.partner.start,
         indptr=turns.indptr.astype(np.uint32),
@@ -160,4 +163,7 @@ def _pack(problem: Problem, sets: Iterator[Any], ceiling: float, floor: float) -
         probabilities=turns.data,
         likelihood=problem.likelihood,
         parts=problem.game.parts.copy(),
+        searcher=searcher,
+        finds=finds,
+        lumped_gaps=lumped_gaps(table, searcher),
     )
