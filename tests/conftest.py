@@ -47,6 +47,7 @@ def cli(tmp_path, monkeypatch, capsys):
     from cardsbot.cli import main
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("cardsbot.base.progress.FIRST_LINE", float("inf"))
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["cardsbot", *map(str, arguments)])

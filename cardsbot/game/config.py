@@ -11,9 +11,10 @@ MAX_MESSAGE_COST = 1_000_000
 TALKS = ("fixed", "open")
 
 
-def _option(default: Any, kind: type, metavar: str, summary: str) -> Any:
-    """Declare an option, with the type, placeholder and help that the command line gives it."""
-    return field(default=default, metadata={"type": kind, "metavar": metavar, "help": summary})
+def _option(default: Any, kind: type, metavar: str, summary: str, usual: str = "") -> Any:
+    """Declare an option, with its type, placeholder and help, and what a default of None means."""
+    metadata = {"type": kind, "metavar": metavar, "help": summary, "default": usual}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,19 @@ class GameConfig:
     task: str = _option(
         "regions", str, "NAME|FILE.py:TASK", "regions, squares, six, or a task of your own."
     )
-    board: Any = _option(
-        "standard", str, "NAME|FILE", "standard (the default), 2b, 2c, 2d or a text file."
-    )
+    board: Any = _option("standard", str, "NAME|FILE", "standard, 2b, 2c, 2d or a text file.")
     meanings: Any = _option(
-        None, str, "NAME|FILE", "naacl2013 (on regions), acl2013 (elsewhere) or a CSV file."
+        None,
+        str,
+        "NAME|FILE",
+        "naacl2013, acl2013 or a CSV file.",
+        "naacl2013 on regions, else acl2013",
     )
-    max_moves: int | None = _option(None, int, "N", "The limit on moves; usually 50 on regions.")
-    regions: int | None = _option(None, int, "K", "The number of regions; usually 16.")
-    sight: int | None = _option(None, int, "N", "In the task six, how far one sees; usually 3.")
+    max_moves: int | None = _option(
+        None, int, "N", "The limit on moves.", "3 a place, plus 2 on regions; 600 steps each in six"
+    )
+    regions: int | None = _option(None, int, "K", "The number of regions.", "16")
+    sight: int | None = _option(None, int, "N", "In the task six, how far one sees.", "3")
     talk: str = _option("fixed", str, "fixed|open", "The task's own messages, or free text.")
     mute: bool = _option(False, bool, "", "Messages take the turn, but are never heard.")
     noise: float = _option(0.0, float, "P", "The chance that a message is heard as any at all.")
