@@ -6,6 +6,7 @@ helper and emits machine code for it, and then does both again in each caller.
 """
 
 import gc
+import inspect
 import io
 import itertools
 import secrets
@@ -16,16 +17,19 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba import types
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, typed_passes, untyped_passes
 
 from cardsbot.base import cache
 from cardsbot.base.fingerprint import fingerprint
 
 _RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
-_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "SLP_VECTORIZE", "USING_SVML")
+_SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "USING_SVML")
+_LONGEST_INLINED = 300
+"""A function of more lines of LLVM IR is called, as inlining it would only optimise it again."""
 _in_use: dict[tuple[Any, ...], str] = {}
 """For each kernel with machine code, and its arguments' classes: their fingerprint at the time."""
 
@@ -149,8 +153,33 @@ def _or_compile() -> Iterator[None]:
         warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
-class _KernelLibrary(codegen.JITCodeLibrary):
-    """A kernel with its helpers, which are private to it and are optimised once, together."""
+class _Library(codegen.JITCodeLibrary):
+    """Code that is only tidied as it is added, since it is optimised once, in its kernel."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_instruction_combine_pass()
+        passes.run(module, self._pass_builder())
+        for function in module.functions:
+            if str(function).count("\n") > _LONGEST_INLINED:
+                function.add_function_attribute("noinline")
+
+    def _pass_builder(self) -> Any:
+        """Return LLVM's -O2, with loops vectorised and not unrolled.
+
+        That takes half the time of Numba's -O3, and the code is within a twentieth as fast.
+        """
+        tuning = llvm.create_pipeline_tuning_options(speed_level=min(int(numba.config.OPT), 2))
+        tuning.loop_vectorization = bool(numba.config.LOOP_VECTORIZE)
+        tuning.slp_vectorization = tuning.loop_unrolling = False
+        return llvm.create_pass_builder(self._codegen._tm, tuning)
+
+
+class _KernelLibrary(_Library):
+    """A kernel with its helpers, which are private to it and are optimised together."""
 
     def _optimize_final_module(self) -> None:
         if _needs_symbols(self._final_module):
@@ -158,11 +187,11 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         for function in self._final_module.functions:
             if function.linkage.name == "linkonce_odr":
                 function.linkage = "internal"
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        builder = self._pass_builder()
+        builder.getModulePassManager().run(self._final_module, builder)
 
 
-class _HelperLibrary(codegen.JITCodeLibrary):
+class _HelperLibrary(_Library):
     """A helper, which stays as LLVM IR until a kernel links it in."""
 
     _emitted = False
@@ -195,15 +224,12 @@ def _needs_symbols(module: Any) -> bool:
 
 
 class Compiler(compiler.Compiler):
-    """Numba's compiler, with the two libraries above and without garbage collection."""
+    """Numba's compiler, with the libraries above, fewer passes and no garbage collection."""
 
     def compile_extra(self, function: Any) -> Any:
-        needed = "_optimize_final_module", "_finalize_final_module", "_module_pass_manager"
-        target = self.state.targetctx.codegen()
-        if all(hasattr(codegen.JITCodeLibrary, name) or hasattr(target, name) for name in needed):
-            kind = _HelperLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
-            self.state.library = kind(target, function.__qualname__)
-            self.state.library.enable_object_caching()
+        kind = _HelperLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
         collecting = gc.isenabled()
         gc.disable()
         try:
@@ -211,3 +237,12 @@ class Compiler(compiler.Compiler):
         finally:
             if collecting:
                 gc.enable()
+
+    def define_pipelines(self) -> list[Any]:
+        [pipeline] = super().define_pipelines()
+        idle = {typed_passes.NopythonRewrites}  # It fuses array expressions, which allocate.
+        if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
+            idle.add(untyped_passes.InlineClosureLikes)
+        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
+        pipeline.finalize()
+        return [pipeline]
