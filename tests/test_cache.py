@@ -290,3 +290,62 @@ work, read = Work(pair=Pair(np.ones(1), np.zeros(1))), kernel(lambda work: work.
     assert machine_code.is_current()
     module.Pair._fields = "b", "a"
     assert not machine_code.is_current()
+
+
+INDEXING = """
+from cardsbot.base.jit import kernel
+@kernel
+def swap(array, one, other):
+    array[one], array[other] = array[other], array[one] + 1
+"""
+
+
+@pytest.mark.parametrize(
+    ("array", "one", "other"),
+    [
+        (np.arange(300.0), -1, np.uint8(200)),
+        (
+            np.arange(24, dtype=np.int8).reshape(2, 3, 4),
+            (1, -3, 2),
+            (-2, np.uint32(2), np.int8(-1)),
+        ),
+        (np.arange(6, dtype=np.float32).reshape(2, 3).T, (2, 0), (-2, 1)),
+        (np.arange(6)[::2], 1, -1),
+        (np.array([False, False, True]), (0,), 2),
+    ],
+)
+def test_kernels_index_arrays_as_numpy_does(load, array, one, other):
+    swap, expected = load(INDEXING).swap, array.copy()
+    swap.py_func(expected, one, other)
+    swap(array, one, other)
+    assert array.tolist() == expected.tolist()
+
+
+SHARED = """
+import os
+from cardsbot.base.jit import kernel
+@kernel
+def double(n):
+    return 2 * n
+def toy():
+    if not os.environ.get("TOY_FAILS"):
+        double(1)
+"""
+SHARING = """
+from cardsbot.base import second_core
+from cardsbot.base.jit import kernel
+from shared import double, toy
+with second_core.share(toy):
+    print(kernel(lambda: 1)(), double(4), double.get_metadata(double.signatures[0]) is None)
+"""
+
+
+@pytest.mark.parametrize(("fails", "printed"), [("", "1 8 True\n"), ("1", "1 8 False\n")])
+def test_a_second_process_compiles_its_share_or_else_the_first(
+    spawn, write, tmp_path, fails, printed
+):
+    write("shared.py", SHARED)
+    script = f"import sys; sys.path.append({str(tmp_path)!r})\n{SHARING}"
+    settings = {"CARDSBOT_CACHE": tmp_path / "cache", "TOY_FAILS": fails}
+    script = f"import numba; numba.config.NUMBA_DEFAULT_NUM_THREADS = 2\n{script}"
+    assert spawn("-c", script, **settings).communicate() == (printed, "")

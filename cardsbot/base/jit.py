@@ -12,8 +12,9 @@ import numba
 import numpy as np
 from numba import types
 
+from cardsbot.base.compiler import Compiler
 from cardsbot.base.fingerprint import VERSIONS
-from cardsbot.base.machine_code import Compiler, MachineCodeCache
+from cardsbot.base.machine_code import MachineCodeCache
 from cardsbot.base.machine_code import is_current as is_current
 
 Function = TypeVar("Function", bound=Callable[..., Any])

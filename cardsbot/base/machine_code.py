@@ -1,12 +1,9 @@
-"""How kernels are compiled and cached. All our use of Numba's private interface is here.
+"""Keeping kernels' machine code in the user's cache, through Numba's private interface.
 
 Numba's own `cache=True` will not do: it misses edits to a callee in another file, raises where no
-folder is writable, and unpickles whatever a damaged file holds. Its own compiler optimises every
-helper and emits machine code for it, and then does both again in each caller.
+folder is writable, and unpickles whatever a damaged file holds.
 """
 
-import gc
-import inspect
 import io
 import itertools
 import secrets
@@ -14,22 +11,19 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from types import SimpleNamespace
 from typing import Any
 
-import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba import types
-from numba.core import codegen, compiler, typed_passes, untyped_passes
+from numba.core import compiler
 
-from cardsbot.base import cache
+from cardsbot.base import cache, second_core
+from cardsbot.base.compiler import needs_symbols
 from cardsbot.base.fingerprint import fingerprint
 
 _RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
 _SETTINGS = ("BOUNDSCHECK", "OPT", "LOOP_VECTORIZE", "USING_SVML")
-_LONGEST_INLINED = 300
-"""A function of more lines of LLVM IR is called, as inlining it would only optimise it again."""
 _in_use: dict[tuple[Any, ...], str] = {}
 """For each kernel with machine code, and its arguments' classes: their fingerprint at the time."""
 
@@ -76,7 +70,10 @@ class MachineCodeCache:
 
     def load_overload(self, arguments: Any, context: Any) -> Any:
         with _or_compile():
-            content = cache.load(self._entry(arguments, context.codegen()))
+            entry = self._entry(arguments, context.codegen())
+            if (content := cache.load(entry)) is None:
+                second_core.wait_or_start(self._module)
+                content = cache.load(entry)
             if content is not None:
                 return self._rebuild(content, arguments, context)
             # Numba tells symbols apart by a counter, which would repeat between processes.
@@ -86,7 +83,7 @@ class MachineCodeCache:
     def save_overload(self, arguments: Any, result: Any) -> None:
         with _or_compile():
             returns = str(types.unliteral(result.signature.return_type))
-            if result.library.has_dynamic_globals or _needs_symbols(result.library._final_module):
+            if result.library.has_dynamic_globals or needs_symbols(result.library._final_module):
                 return
             if returns not in _RESULTS or not is_current():
                 return
@@ -151,98 +148,3 @@ def _or_compile() -> Iterator[None]:
         problem = f"{type(error).__name__}: {error}"
         message = f"compiled code cannot be cached with Numba {numba.__version__} ({problem})"
         warnings.warn(message, RuntimeWarning, stacklevel=1)
-
-
-class _Library(codegen.JITCodeLibrary):
-    """Code that is only tidied as it is added, since it is optimised once, in its kernel."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-        passes = llvm.create_new_module_pass_manager()
-        passes.add_sroa_pass()
-        passes.add_simplify_cfg_pass()
-        passes.add_instruction_combine_pass()
-        passes.run(module, self._pass_builder())
-        for function in module.functions:
-            if str(function).count("\n") > _LONGEST_INLINED:
-                function.add_function_attribute("noinline")
-
-    def _pass_builder(self) -> Any:
-        """Return LLVM's -O2, with loops vectorised and not unrolled.
-
-        That takes half the time of Numba's -O3, and the code is within a twentieth as fast.
-        """
-        tuning = llvm.create_pipeline_tuning_options(speed_level=min(int(numba.config.OPT), 2))
-        tuning.loop_vectorization = bool(numba.config.LOOP_VECTORIZE)
-        tuning.slp_vectorization = tuning.loop_unrolling = False
-        return llvm.create_pass_builder(self._codegen._tm, tuning)
-
-
-class _KernelLibrary(_Library):
-    """A kernel with its helpers, which are private to it and are optimised together."""
-
-    def _optimize_final_module(self) -> None:
-        if _needs_symbols(self._final_module):
-            return super()._optimize_final_module()
-        for function in self._final_module.functions:
-            if function.linkage.name == "linkonce_odr":
-                function.linkage = "internal"
-        builder = self._pass_builder()
-        builder.getModulePassManager().run(self._final_module, builder)
-
-
-class _HelperLibrary(_Library):
-    """A helper, which stays as LLVM IR until a kernel links it in."""
-
-    _emitted = False
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._emitted = _needs_symbols(self._final_module)
-        if self._emitted:
-            super()._finalize_final_module()
-        self._finalized = True
-
-    @property
-    def codegen(self) -> Any:
-        # Numba ends by storing a pointer in the machine code, of which there is none.
-        if self._finalized and not self._emitted:
-            return SimpleNamespace(set_env=lambda name, environment: None)
-        return self._codegen
-
-
-def _needs_symbols(module: Any) -> bool:
-    """Return whether code relies on addresses that Numba fills in after it is emitted.
-
-    Mutual recursion does, and so do calls into Python such as `print`. Such code is compiled in
-    Numba's own way, and is not cached.
-    """
-    names = (each.name for each in (*module.global_variables, *module.functions))
-    return any(name.startswith((".numba.unresolved", "numba_gil_ensure")) for name in names)
-
-
-class Compiler(compiler.Compiler):
-    """Numba's compiler, with the libraries above, fewer passes and no garbage collection."""
-
-    def compile_extra(self, function: Any) -> Any:
-        kind = _HelperLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
-        self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
-        self.state.library.enable_object_caching()
-        collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return super().compile_extra(function)
-        finally:
-            if collecting:
-                gc.enable()
-
-    def define_pipelines(self) -> list[Any]:
-        [pipeline] = super().define_pipelines()
-        idle = {typed_passes.NopythonRewrites}  # It fuses array expressions, which allocate.
-        if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
-            idle.add(untyped_passes.InlineClosureLikes)
-        pipeline.passes = [each for each in pipeline.passes if each[0] not in idle]
-        pipeline.finalize()
-        return [pipeline]
