@@ -2,22 +2,28 @@
 
 import functools
 import io
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any, NoReturn
 
 import numpy as np
 import scipy
 
 from cardsbot.agents.params import Params
-from cardsbot.base import cache, jit
+from cardsbot.base import cache, jit, progress
 from cardsbot.base.fingerprint import fingerprint
 from cardsbot.game import Game
 
 _KEPT = 8
+_SWITCH_SECONDS = 1e-4
 _LIBRARIES = np.__version__, scipy.__version__
 _in_memory: dict[str, Any] = {}
 _lent: list[dict[str, Any]] = []
+_early: dict[str, "_Early"] = {}
+_asking_early: ContextVar["_Early | None"] = ContextVar("asking_early", default=None)
 _first_fingerprint = functools.lru_cache(64)(fingerprint)
 
 
@@ -40,7 +46,12 @@ def tables(game: Game, params: Params, kind: type, make: Callable[..., Any], *in
     found = _in_memory.pop(name, None) or (_lent[-1].get(name) if _lent else None)
     if found is None:
         entry = f"policies/{params.name}-{cache.digest(fingerprint(*code), *data, _LIBRARIES)}"
-        found = _load(entry, kind) or _keep(entry, make(game, params, *inputs))
+        if early := _early.pop(entry, None):
+            found = early.result()
+        elif (found := _load(entry, kind)) is None:
+            if (early := _asking_early.get()) is not None:
+                early.start(entry, lambda: _keep(entry, make(game, params, *inputs)))
+            found = _keep(entry, make(game, params, *inputs))
     if _lent:
         _lent[-1][name] = found
     _in_memory[name] = found
@@ -57,6 +68,64 @@ def lending(given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
         yield _lent[-1]
     finally:
         _lent.pop()
+
+
+@contextmanager
+def preparing(ask: Callable[[], object]) -> Iterator[None]:
+    """Work out a bot's tables on a second thread, while the block goes on to need others first.
+
+    Args:
+        ask: A call that needs the tables. It is cut short at the first that are not in the cache.
+    """
+    early = _Early()
+    try:
+        token = _asking_early.set(early)
+        try:
+            with suppress(_Started):
+                ask()
+        finally:
+            _asking_early.reset(token)
+        yield
+    finally:
+        early.cancel()
+
+
+class _Started(Exception):
+    """Ends a call that was made only to learn which tables it needs."""
+
+
+class _Early:
+    """Tables that a second thread is working out. Its progress shows once they are waited for."""
+
+    def __init__(self) -> None:
+        self._thread, self._entry = ThreadPoolExecutor(1), ""
+        self._usual_switch = sys.getswitchinterval()
+        self._title, self._share, self._cancelled = "Preparing a bot (first use only)", 0.0, False
+
+    def start(self, entry: str, make: Callable[[], Any]) -> NoReturn:
+        # The solver retakes the interpreter's lock after each kernel, and must not wait long for it.
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        self._thread.submit(progress.relay.set, self._report)
+        self._entry, self._made, _early[entry] = entry, self._thread.submit(make), self
+        raise _Started
+
+    def result(self) -> Any:
+        with progress.progress_bar(self._title) as show:
+            while not wait([self._made], 0.1).done:
+                show(self._share)
+        return self._made.result()
+
+    def cancel(self) -> None:
+        self._cancelled = True
+        _early.pop(self._entry, None)
+        self._thread.shutdown()
+        if self._entry:
+            sys.setswitchinterval(self._usual_switch)
+
+    def _report(self, title: str, share: float) -> None:
+        if self._cancelled:
+            raise KeyboardInterrupt
+        self._title, self._share = title, share
 
 
 def _load(name: str, kind: type) -> Any:

@@ -15,6 +15,7 @@ import importlib.util
 import inspect
 import logging
 import sys
+import threading
 from collections.abc import Iterator, Mapping
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
@@ -25,7 +26,10 @@ VERSIONS: dict[Any, dict[type, Any]] = {}
 """For each function declared with `jit.by_type`, its code for each class of named tuple."""
 
 _PLAIN = {type(None), type(...), bool, int, float, complex, str, bytes}
+_INERT = {"cardsbot.base.progress", "cardsbot.base.second_core"}
+"""Modules whose state changes, but never a result. They count by name only."""
 _CONSTANT_OPCODES = frozenset(dis.hasconst)
+_walking = threading.RLock()
 
 
 def fingerprint(*values: object, compiled: bool = False) -> str:
@@ -40,7 +44,8 @@ def fingerprint(*values: object, compiled: bool = False) -> str:
     Returns:
         32 hexadecimal digits, the same in every process that has loaded the same code.
     """
-    return _Walk(values, compiled).digest()
+    with _walking:
+        return _Walk(values, compiled).digest()
 
 
 class _Walk:
@@ -79,6 +84,8 @@ class _Walk:
         return [self._numbers[id(value)]]
 
     def _is_library(self, module: str | None) -> bool:
+        if module in _INERT:
+            return True
         return _package(module) not in self._followed and _is_installed(_package(module))
 
     def _parts(self, value: Any) -> tuple[Any, ...]:

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from datetime import timedelta
 from time import monotonic
 
@@ -12,6 +13,8 @@ Show = Callable[..., None]
 FIRST_LINE, LONGEST_GAP = 3.0, 60.0
 """In seconds. The gaps between a log's lines double, from the first up to the longest."""
 _silent = False
+relay: ContextVar[Callable[[str, float], None] | None] = ContextVar("relay", default=None)
+"""If a thread sets this, its `progress_bar` shows nothing, and passes on the title and share."""
 
 
 @contextmanager
@@ -72,6 +75,9 @@ class Meter:
 
 def progress_bar(title: str, announce: bool = True) -> AbstractContextManager[Show]:
     """Show the progress of a job of one part. See `Meter.showing`."""
+    if report := relay.get():
+        report(title, 0.0)
+        return nullcontext(lambda share, note="": report(title, share))
     return Meter().showing(title, announce)
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cardsbot.agents import store
 from cardsbot.agents.compiled import Bot, is_compiled
 from cardsbot.agents.llm import TextAgent
 from cardsbot.agents.llm.calls import NotStored
@@ -158,6 +159,13 @@ class Batch:
                 ready = self._ready.pop(name, None)
                 yield ready or Pairing(name, factories, setup, dealt, self._home)
 
+    def _solve_last_bot(self) -> None:
+        """Ask for the tables of the built-in bot that the first setting needs last."""
+        game = self.setups[0].game
+        agents = [agent for pairing in self._ready.values() for agent in pairing.agents]
+        for bot in [each for each in agents if is_built_in(each) and is_compiled(each, game)][-1:]:
+            bot.brain(game.public, 1)
+
     def play(
         self,
         workers: Workers,
@@ -191,7 +199,7 @@ class Batch:
             return workers if not pairing.models else threads if concurrency > 1 else Workers()
 
         resumed = Earlier(folder, accept_changes) if folder and stored else nullcontext()
-        with resumed as earlier, closing(threads):
+        with resumed as earlier, closing(threads), store.preparing(self._solve_last_bot):
             for index, pairing in enumerate(self.pairings()):
                 count, leads = pairing.deals.count, pairing.pair == first_pair
                 if earlier:

@@ -28,7 +28,7 @@ from scipy import sparse
 from cardsbot.agents.params import DialogParams
 from cardsbot.base.errors import InputError
 from cardsbot.game import Game
-from cardsbot.solvers.model import Model, compact
+from cardsbot.solvers.model import Model, Stack, compact
 
 DEAL, WON = 0, 1
 
@@ -210,12 +210,15 @@ class Problem:
         shown = np.concatenate([[2 * n, 2 * n], self._seen])
         observations = sparse.csr_array((np.ones(count), (np.arange(count), shown)))
         won = np.arange(count) == WON
-        rewards = np.array([self._transitions(action) @ won for action in actions])
+        transitions, rewards = Stack("transitions"), np.empty((len(actions), count))
+        for action in actions:  # One at a time, to keep the peak of memory low.
+            transitions.extend([matrix := self._transitions(action)])
+            rewards[action] = matrix @ won
         rewards -= turn_cost
         rewards[1 + game.n_moves :] -= np.reshape(speech_costs, (-1, 1))
         rewards[:, [DEAL, WON]] = 0
         return Model(
-            map(self._transitions, actions),  # One at a time, to keep the peak of memory low.
+            transitions,
             [observations] * len(actions),
             rewards,
             discount,
@@ -232,10 +235,10 @@ class Problem:
         # Walking off the card counts as losing it, which spares the model P times as many states.
         keeps = (action == 0) | ((np.arange(2 * n) >= n) & (there == place))
         found = keeps[:, None] & (there[:, None] == self._card)
-        lands = np.where(found, self.states[n + there], self.states[there])
+        lands = np.where(found, self.states[n + there], self.states[there]).astype(np.int32)
 
-        turn = self.partner.transitions[max(action - game.n_moves, 0)][self._hidden]
-        after = lands[np.repeat(self._seen, np.diff(turn.indptr)), turn.indices]
+        turn = compact(self.partner.transitions[max(action - game.n_moves, 0)].copy())[self._hidden]
+        after = lands[np.repeat(self._seen.astype(np.int32), np.diff(turn.indptr)), turn.indices]
         count = len(self._hidden) + 2
         playing = compact(sparse.csr_array((turn.data, after, turn.indptr), (count - 2, count)))
 
@@ -244,7 +247,7 @@ class Problem:
         dealt = self.states[:n] >= 0
         ends[DEAL, self.states[:n][dealt]] = (own_start * self.partner.start.ravel() / n)[dealt]
         ends[WON, WON] = 1
-        return sparse.vstack([sparse.csr_array(ends), playing], format="csr")
+        return sparse.vstack([compact(sparse.csr_array(ends)), playing], format="csr")
 
 
 def with_objective(model: Model, rewards: np.ndarray, discount: float) -> Model:
