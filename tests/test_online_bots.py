@@ -110,6 +110,33 @@ def test_pragmatic_bot_is_no_worse_than_dialog_beside_strangers():
     assert pragmatic < 1.01 * dialog
 
 
+def beside_a_talker(bot, said, turns):
+    """Return the bot's actions and whether it had a whole route, when told `said[turn]`."""
+    game, steps = make_game("squares"), []
+    episode = Episode(game, (120, 0, 230))
+    bot.reset(game, 0)
+    for turn in range(turns):
+        action = bot.act(episode.observe(0))
+        steps.append((action, bool(bot._brain.memory[0]["is_planned"])))
+        episode.step(action, game.say_card(said[turn]) if turn in said else 0)
+    return steps
+
+
+def test_early_news_is_followed_at_once_and_planned_for_later():
+    steps = beside_a_talker(make_agent("listener"), {0: "top", 2: "left"}, 20)
+    assert [planned for _, planned in steps] == [True] + [False] * 15 + [True] * 4
+    game, place = make_game("squares"), 120
+    for action, _ in steps[:16]:
+        place = game.next_place[place, action]
+    top_left = game.meanings[game.messages.index("top left")].argmax()
+    assert game.distances[place, top_left] < game.distances[120, top_left] - 5
+
+
+def test_later_news_is_planned_for_at_once():
+    steps = beside_a_talker(make_agent("listener"), {20: "top", 21: "left"}, 30)
+    assert all(planned for _, planned in steps)
+
+
 def test_the_route_planner_from_python():
     game = make_game("squares", parse_board("....#."))
     planner, weights = RoutePlanner(game), np.array([1, 0, 0, 9, 5.0])

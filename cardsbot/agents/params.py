@@ -35,6 +35,9 @@ class Params:
         replan_tries: Annealing steps for each place of a route that is planned during a game.
         careful_replans: After a partner has said that the card is at more of the game's meanings
             than this, which cannot all be true, routes get a tenth of those steps.
+        replan_wait: The turns that a game must have lasted, for each piece of news, before a whole
+            route is planned again. Until then the bot picks one place at a time. The turns are in
+            proportion on a board of more than 256 places.
         replan_below: A route is planned again when this share of its probability is left.
         patience: A bot ignores news until it searches somewhere new, once it has failed to do so
             for this many turns more than it takes to cross the board.
@@ -52,6 +55,7 @@ class Params:
     temperature: float = _option(2.0, least=0, most=1000)
     replan_tries: int = _option(60, least=0, most=10_000)
     careful_replans: int = _option(4, least=0, most=1_000_000)
+    replan_wait: int = _option(8, least=0, most=1_000_000)
     replan_below: float = _option(0.02, least=0, most=1)
     patience: int = _option(4, least=0, most=1_000_000)
 
@@ -149,5 +153,6 @@ class PragmaticParams(Params):
     loyalty: float = _option(2.0, least=0, most=1000)
 
 
-ROUTE_OPTIONS = frozenset(field.name for field in dataclasses.fields(Params)) - {"careful_replans"}
+_IN_PLAY = {"careful_replans", "replan_wait"}
+ROUTE_OPTIONS = frozenset(field.name for field in dataclasses.fields(Params)) - _IN_PLAY
 """The options that matter to every bot that plans its route online."""

@@ -4,7 +4,9 @@ DialogBot's POMDP has about 3 billion states on squares, so there the problem is
 
 - Searching. The bot follows its opening (`openings`). When a message changes its belief b, it
   plans the route that minimises sum_p b(p) t(p), where t(p) is the turn on which p is searched
-  (`routes`).
+  (`routes`). Planning is slow, and most messages of a partner that babbles come early in the game.
+  So while there has been more news than one piece in `replan_wait` turns, the bot only picks its
+  next place, greedily.
 - At the card. It stays, and sends the messages that were worth their price there (`speech`).
 
 The belief is over (p, k): the card's place, and the kind of partner. A *stranger's* messages are
@@ -46,6 +48,7 @@ from cardsbot.agents.search.routes import (
     UNREACHABLE,
     DistanceTables,
     Workspace,
+    bring_forward,
     distance_tables,
     improve,
     make_workspace,
@@ -60,6 +63,8 @@ from cardsbot.tasks.ace.rules import CARD_HERE
 _STRANGER, _KIN = range(2)
 _LONE = 2
 """PragmaticBot's role beside a partner that takes none. Roles 0 and 1 share the search."""
+_SHORT = 24
+"""A route of no more places than this takes so little time to plan that it never waits."""
 
 _MEMORY = np.dtype(
     [
@@ -71,15 +76,13 @@ _MEMORY = np.dtype(
         ("searching", np.int64),  # Whether its last action was a search.
         ("cleared", np.int64),  # The last place that it ruled out, or -1.
         ("idle", np.int64),  # The turns since it last searched a new place.
-        ("news", np.int64),  # Whether its belief has changed since its route was planned.
+        ("news", np.int64),  # Whether its belief has changed since it weighed the places.
+        ("n_news", np.int64),  # How often its belief has been changed by its partner.
+        ("is_planned", np.int64),  # Whether the route is in order beyond its next place.
         ("n_said", np.int64),  # Its turns at the card.
         ("n_heard", np.int64),  # The partner's messages so far; -1 once kin's has ended.
-        ("informed", np.int64),  # Whether it has heard anything about the card.
         ("greeting", np.int64),  # The meaning with which it said where it starts, or -1.
-        (
-            "trust",
-            np.float64,
-        ),  # The probability that the partner is kin, before it speaks of the card.
+        ("trust", np.float64),  # Pr(the partner is kin), before it speaks of the card.
     ]
 )
 
@@ -119,7 +122,7 @@ class Settings(NamedTuple):
         search_turns: As in `DistanceTables`.
         patience: The turns without a new place after which news has to wait.
         greets: Whether roles are agreed by greetings.
-        noise, replan_tries, careful_replans, replan_below, trust: See `params`.
+        noise, replan_tries, careful_replans, replan_wait, replan_below, trust: See `params`.
     """
 
     likelihood: np.ndarray
@@ -130,6 +133,7 @@ class Settings(NamedTuple):
     noise: float
     replan_tries: int
     careful_replans: int
+    replan_wait: int
     replan_below: float
     greets: bool
     trust: float = 0.0
@@ -238,7 +242,7 @@ def _padded(roles: list[list[list[int]]]) -> np.ndarray:
 class ListenerPlanner(Implementation):
     """ListenerBot on squares."""
 
-    uses = ROUTE_OPTIONS | {"careful_replans"}
+    uses = ROUTE_OPTIONS | {"careful_replans", "replan_wait"}
 
     def plans(self) -> Plans:
         """Return what the bot works out before the game."""
@@ -270,6 +274,7 @@ class ListenerPlanner(Implementation):
             noise=params.noise,
             replan_tries=params.replan_tries,
             careful_replans=params.careful_replans,
+            replan_wait=params.replan_wait * max(game.n_places, 256) // 256,
             replan_below=params.replan_below,
             greets=bool((plans.greeting >= 0).any()),
         )
@@ -404,7 +409,7 @@ def _start(state: PlannerState, slot: int, seat: int, key: int) -> None:
     if state.settings.greets:  # Until it is greeted, its partner is unlikely to be kin.
         me.role, me.trust = _LONE, state.settings.trust * state.settings.noise
     me.length = me.next = me.searching = me.idle = me.news = 0
-    me.n_said = me.n_heard = me.informed = 0
+    me.n_said = me.n_heard = me.n_news = 0
 
 
 @implements(decide, PlannerState)
@@ -417,7 +422,7 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
         me.n_said += 1
         return last_move + number if number else 0
 
-    if settings.greets and turn <= 2 and not me.informed and _greets(state, slot, seen):
+    if settings.greets and turn <= 2 and not me.n_news and _greets(state, slot, seen):
         return last_move + 1 + settings.n_meanings + me.greeting
 
     # Update the belief.
@@ -431,10 +436,11 @@ def _decide(state: PlannerState, slot: int, seen: np.ndarray) -> int:
         _rule_out(state, slot, place)
     _hear(state, slot, heard)
 
-    # Messages that keep a bot from reaching anywhere new must wait until it has.
     tables = DistanceTables(plans.distances, plans.near, plans.next_place, settings.search_turns)
-    if (me.news and me.idle <= settings.patience) or me.unsearched < settings.replan_below:
-        _replan(state, slot, tables, place)
+    # Messages that keep a bot from reaching anywhere new must wait until it has.
+    stale = (me.news and me.idle <= settings.patience) or me.unsearched < settings.replan_below
+    if stale or not me.is_planned:
+        _replan(state, slot, tables, place, turn, stale)
     while me.next < me.length and weights[route[me.next]] == 0:
         me.next += 1
     if me.next == me.length:
@@ -490,6 +496,7 @@ def _take_opening(state: PlannerState, slot: int, place: int) -> None:
     for each in route[1:length]:
         weights[each] /= total + (total == 0)
     me.length, me.next, me.searching, me.news = length, 1, 0, opening[0] != place
+    me.is_planned = True
     me.unsearched = 1.0 + (0.0 if settings.search_turns else weights[place])
 
 
@@ -521,24 +528,41 @@ def _hear(state: PlannerState, slot: int, heard: int) -> None:
     if is_news:
         state.known[slot, row] = True
     me.n_heard = me.n_heard + 1 if goes_on else -1
-    me.news = me.informed = 1
+    me.news, me.n_news = 1, me.n_news + 1
 
 
 @helper
-def _replan(state: PlannerState, slot: int, tables: DistanceTables, place: int) -> None:
-    """Plan a route over the places left, weighted by the belief once it has heard of the card."""
+def _replan(
+    state: PlannerState, slot: int, tables: DistanceTables, place: int, turn: int, stale: bool
+) -> None:
+    """Plan a route over the places left or, if that has to wait, choose only the next place."""
+    settings, me, weights = state.settings, state.memory[slot], state.weights[slot]
+    route, waited, news = state.routes[slot], not me.is_planned, max(me.n_news, 1)
+    me.is_planned = me.length <= _SHORT or turn >= settings.replan_wait * news
+    if stale or me.is_planned:
+        _weigh_places(state, slot, place)
+    if me.is_planned:
+        tries = min(settings.replan_tries, 1 + 200 * settings.replan_tries // me.length)
+        if state.known[slot, : settings.n_meanings].sum() > settings.careful_replans:
+            tries //= 10
+        elif waited:  # This plan stands for several, each of which would have improved the last.
+            tries *= 1 + news
+        improve(tables, route[: me.length], weights, tries, 0.0, as_int(0), state.work)
+    elif me.n_news and (stale or weights[route[me.next]] == 0):
+        bring_forward(tables, place, route[me.next : me.length], weights)
+
+
+@helper
+def _weigh_places(state: PlannerState, slot: int, place: int) -> None:
+    """Cut the route to the places left, weighted by the belief once it has heard of the card."""
     me, belief = state.memory[slot], state.beliefs[slot]
     route, weights, length, total = state.routes[slot], state.weights[slot], 1, 0.0
     for each in route[1 : me.length]:
         if weights[each] > 0:
-            if me.informed:
+            if me.n_news:
                 weights[each] = belief[2 * each + _STRANGER] + belief[2 * each + _KIN]
             route[length], length, total = each, length + 1, total + weights[each]
     for each in route[1:length]:
         weights[each] /= total
     route[0], me.unsearched = place, 1.0
     me.length, me.next, me.news = length, 1, 0
-    tries = min(state.settings.replan_tries, 1 + 200 * state.settings.replan_tries // length)
-    if state.known[slot, : state.settings.n_meanings].sum() > state.settings.careful_replans:
-        tries //= 10
-    improve(tables, route[:length], weights, tries, 0.0, as_int(0), state.work)

@@ -206,12 +206,33 @@ def anneal(
 
 
 @helper
+def bring_forward(
+    tables: DistanceTables, place: int, goals: np.ndarray, weights: np.ndarray
+) -> float:
+    """Put first the goal with the most weight per turn needed to search it; return its weight."""
+    distances, best, most, turns, first = tables.distances[place], 0, 0.0, 1, 0
+    # Each pass skips to the next better goal. In one loop, every comparison would await the last.
+    while first < len(goals):
+        for goal in goals[first:]:
+            there, first = np.uint16(goal), first + 1
+            if weights[there] * turns > most * (distances[there] + tables.search_turns):
+                best, most = first - 1, weights[there]
+                turns = distances[there] + tables.search_turns
+                break
+    chosen, onward = goals[best], goals[1:]
+    for k in range(best - 1, -1, -1):
+        onward[np.uint16(k)] = goals[np.uint16(k)]
+    goals[0] = chosen
+    return most
+
+
+@helper
 def start_greedily(
     tables: DistanceTables, route: np.ndarray, weights: np.ndarray, work: Workspace
 ) -> None:
     """Replace a route with the greedy one, if that is better. The arguments are `anneal`'s.
 
-    The greedy route goes next to the place with the most weight per turn needed to search it.
+    The greedy route takes each place in turn by `bring_forward`.
     """
     one, greedy, ahead = as_int(1), work.spare[: len(route)], 0.0
     for k in range(len(route)):
@@ -219,15 +240,7 @@ def start_greedily(
     cost = _prefix_sums(tables, route, weights, one, work)
     whole = work.sums[len(route), _MASS]
     for k in range(1, min(len(route), _GREEDY_STEPS)):
-        distances, best, most, turns = tables.distances[greedy[k - 1]], k, 0.0, 1
-        for j in range(k, len(route)):
-            place = np.uint16(greedy[j])
-            if weights[place] * turns > most * (distances[place] + tables.search_turns):
-                best, most, turns = j, weights[place], distances[place] + tables.search_turns
-        chosen = greedy[best]
-        for j in range(best, k, -1):
-            greedy[j] = greedy[j - 1]
-        greedy[k], ahead = chosen, ahead + most
+        ahead += bring_forward(tables, as_int(greedy[k - 1]), greedy[k:], weights)
         if ahead > 0.9999 * whole:
             break
     if _prefix_sums(tables, greedy, weights, one, work) < cost:
