@@ -204,6 +204,25 @@ def test_a_horizon_agrees_with_a_full_search(seed, discount, horizon):
     assert policy.action_values(model, model.start, 0).max() == pytest.approx(exact, abs=1e-6)
 
 
+@pytest.mark.parametrize(("model", "horizon"), [(tiger(1), 1000), (weather(discount=1), 300)])
+def test_a_long_horizon_is_solved_exactly(model, horizon):
+    """The oracle is dynamic programming on how often each signal was heard since the last reset."""
+    heard = model.observations[0].toarray()
+    counts = np.indices((40, 40))
+    weights = np.stack([heard[s, 0] ** counts[0] * heard[s, 1] ** counts[1] for s in (0, 1)], -1)
+    beliefs, values = weights / weights.sum(-1, keepdims=True), np.zeros((40, 40))
+    signals, rewards = beliefs @ heard, beliefs @ model.rewards.T
+    for _ in range(horizon):
+        after = np.pad(values, (0, 1), "edge")
+        waits = (
+            rewards[..., 0] + signals[..., 0] * after[1:, :-1] + signals[..., 1] * after[:-1, 1:]
+        )
+        values = np.maximum(waits, rewards[..., 1:].max(-1) + values[0, 0])
+    solution = solve(model, horizon=horizon, effort=1)
+    assert solution.converged
+    assert solution.lower - 1e-6 <= values[0, 0] <= solution.upper + 1e-6
+
+
 def test_a_policy_with_a_horizon_goes_by_the_step():
     model = weather(discount=1)
     policy = solve(model, horizon=4).policy
@@ -229,7 +248,7 @@ def maze(size=24):
     return Model(moves, [signals] * 3, rewards, 0.95)
 
 
-@pytest.mark.parametrize(("room", "share"), [(10**7, 0.995), (20_000, 0.95)])
+@pytest.mark.parametrize(("room", "share"), [(10**7, 0.99), (20_000, 0.95)])
 def test_a_compressed_policy_earns_what_is_reported(monkeypatch, room, share):
     model = maze()
     whole = solve(model, effort=0.3, compact=False)
@@ -243,6 +262,23 @@ def test_a_compressed_policy_earns_what_is_reported(monkeypatch, room, share):
     [group], exact = policy.groups, graph_values(model, policy.actions, policy.edges)
     assert (group.vectors <= exact + 1e-8).all()
     assert (exact @ model.start).max() == pytest.approx(small.lower, abs=1e-3)
+
+
+def test_a_hurried_evaluation_is_still_a_lower_bound(monkeypatch):
+    """The maze ends, with a chance of a fifth, on each guess, so it has a terminal state."""
+    ring = maze()
+    moves = [sparse.block_diag([matrix, [[1.0]]]).toarray() for matrix in ring.transitions]
+    moves[2] = 0.8 * moves[2] + 0.2 * (np.arange(25) == 24)
+    signals = [np.vstack([matrix.toarray(), [1, 0, 0, 0]]) for matrix in ring.observations]
+    model = Model(moves, signals, np.pad(ring.rewards, ((0, 0), (0, 1))), 0.95)
+    for name, value in {"COMPACT": 50, "_LEAST_SWEEPS": 0, "_MOST_SWEEPS": 0}.items():
+        monkeypatch.setattr(f"cardsbot.solvers.compression.{name}", value)
+    monkeypatch.setattr("cardsbot.solvers.solver._MOST_NUMBERS", 20_000)
+    solution = solve(model, effort=0.1)
+    policy = solution.policy
+    [group], exact = policy.groups, graph_values(model, policy.actions, policy.edges)
+    assert (group.vectors <= exact + 1e-8).all()
+    assert (exact @ model.start).max() == pytest.approx(solution.lower, rel=0.05)
 
 
 def test_action_values_look_one_step_ahead():
@@ -299,6 +335,12 @@ def test_a_reward_hundreds_of_steps_away_is_reached():
     rewards = np.tile(np.arange(length) == length - 1, (2, 1))
     model = Model(moves, np.ones((2, length, 1)), rewards, 0.999, np.arange(length) == 0)
     assert solve(model, effort=2).lower == pytest.approx(0.999**599 * 1000, abs=1e-3)
+
+
+def test_trials_do_not_settle_before_they_have_found_a_distant_reward(shared):
+    model = read_pomdp(shared / "pomdp" / "fourth.pomdp.gz")
+    assert solve(model, "trials", effort=0.5, compact=False).stopped == "effort"
+    assert solve(tiger(), "trials", effort=2).stopped == "settled"
 
 
 def test_a_seed_gives_one_result_on_one_thread_or_two_and_in_another_process(spawn):

@@ -6,9 +6,13 @@ Peltonen 2011):
 
 1. Find the discounted *occupancy* mu(n, s), how often the graph is at node n in state s.
 2. Keep the most occupied nodes.
-3. Point each edge to a dropped node, and a random share of the others, at the node that is best
-   for the occupancy that crosses it. Moving all edges at once would overshoot.
-4. Evaluate the new graph.
+3. Point each edge to a dropped node, and some of the others, at the node that is best for the
+   occupancy that crosses it.
+4. Update the values by a few sweeps.
+
+Moving every edge that gains would overshoot: edges that each gain a little can together make a
+cycle that earns nothing. So in a large graph only a random share of them move. The last steps
+move just the edges that gain much, which are those that break such cycles.
 
 The result is closed under successors again. Its value at the start is therefore a true lower bound,
 and acting greedily on its vectors earns at least that.
@@ -23,18 +27,23 @@ from cardsbot.base.rng import uniform
 from cardsbot.solvers.alpha_vectors import FIRST_SLOT
 from cardsbot.solvers.backup import AlphaSet, best_vector, value_at
 from cardsbot.solvers.lower_bound import LowerBound, witness_of
-from cardsbot.solvers.momdp import Momdp, Workspace, observe, overlap, predict, total
+from cardsbot.solvers.momdp import Momdp, Workspace, observe, overlap, predict, ranges, total
 from cardsbot.solvers.value_iteration import solve_linear
 
 COMPACT = 2000
 """A policy with more vectors than this is worth a small loss of value to shrink."""
-_SHRINK, _RELINKED, _MOST_REPAIRS = 0.7, 0.3, 2
-"""Each step keeps this share of the nodes, and reconsiders this share of the edges. A graph that
-has lost too much gets so many steps at the same size to win it back."""
-_LAST_SWEEPS, _ESTIMATE_SWEEPS, _MOST_SWEEPS = 8, 36, 300
-_MOST_VALUES = 3_000_000
-_SWEEPS_IN_ALL = 200
-"""About the work of a whole compression, in sweeps over the first graph."""
+_SHRINK, _RELINKED = 0.8, 0.3
+"""Each step keeps at most this share of the nodes, and reconsiders this share of the edges."""
+_LARGE_GAIN = 2
+"""An edge gains much if it gains this many times the loss that is allowed."""
+_MOST_REPAIRS = 2
+"""A graph that has lost too much gets so many more steps at the same size to win it back."""
+_MOST_VALUES = 5_000_000
+"""The most values in a graph of more than `COMPACT` nodes."""
+_STEP_SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS, _LAST_SWEEPS = 4, 100, 300, 16
+"""Sweeps: in a step; at least and at most to evaluate a graph; and to tighten that."""
+_STEP_COST, _CERTIFY_COST = 16, 200
+"""About the work of a whole step, and of certifying a graph, in sweeps."""
 _SLIGHT = 1e-20
 
 
@@ -43,13 +52,17 @@ def work_to_compress(bound: LowerBound, count: int, work: float) -> float:
 
     It is skipped if there is little to gain, or if it takes far more than the `work` allowed.
     """
-    needed = _SWEEPS_IN_ALL * bound.work_per_vector * min(count, 2 * COMPACT)
+    needed = _CERTIFY_COST * bound.work_per_vector * min(count, 2 * COMPACT)
     pointless = count < 1.1 * len(bound.compiled.sizes) + 8 or work < 0.5 * needed
     return 0.0 if pointless and bound.closed else needed
 
 
 def compress(
-    bound: LowerBound, small_loss: float, large_loss: float, work: float, hurry: Callable[[], bool]
+    bound: LowerBound,
+    small_loss: float,
+    large_loss: float,
+    work: float,
+    work_in_time: Callable[[], float],
 ) -> LowerBound:
     """Return a bound with few vectors, or `bound` itself if it is closed and none is found.
 
@@ -59,31 +72,37 @@ def compress(
         small_loss: How much value at the start may be given up for any smaller graph.
         large_loss: How much may be given up to shrink a graph of more than `COMPACT` nodes.
         work: About how much work to do at most.
-        hurry: Returns True when time has run out.
+        work_in_time: Returns about how much work can still be done before time runs out.
     """
     ws, best, count = bound.ws, bound, len(bound.needed())
-    limit = ws.work[0] + work
+    limit, least_value = ws.work[0] + work, bound.value - large_loss
     if not work_to_compress(bound, count, work):
         return bound
     ws.cutoff, ws.min_gain = min(ws.cutoff, 1e-4), small_loss * (1 - bound.compiled.momdp.discount)
 
     def sweeps_left(size: int) -> float:
-        return 0 if hurry() else (limit - ws.work[0]) / (bound.work_per_vector * size)
+        return min(limit - ws.work[0], work_in_time()) / (bound.work_per_vector * size)
 
     if count > COMPACT or not bound.closed:
-        best = _shrink_to_compact(bound, bound.value - 0.6 * large_loss, sweeps_left)
-        _certify(best, max(0.3 * large_loss, 0.01 * small_loss))
-        if bound.closed and best.value < bound.value - large_loss:
-            best = bound
+        graph = _shrink_to_compact(bound, large_loss, sweeps_left)
+        for repairs in range(_MOST_REPAIRS + 1):
+            if repairs:
+                graph = _step(graph, _by_occupancy(graph, 1.0), 1.0, _LARGE_GAIN * large_loss)
+            size = graph.alphas.count
+            _certify(graph, max(0.15 * large_loss, 0.01 * small_loss), sweeps_left(size))
+            best = graph if not repairs or graph.value > best.value else best
+            if best.value >= least_value or sweeps_left(size) < _LEAST_SWEEPS:
+                break
+        best = bound if bound.closed and best.value < least_value else best
         count = len(best.needed())
     # Now go on while that costs next to nothing, with every step certified.
     graph, size, repairs, record = best, count, 0, best.value
-    while size > 1 and repairs <= _MOST_REPAIRS and sweeps_left(size) > 2 * _SWEEPS_IN_ALL:
-        ranked, _ = _by_occupancy(graph, memory=0.0 if graph is bound else 1.0)
+    while size > 1 and repairs <= _MOST_REPAIRS and sweeps_left(size) > 2 * _CERTIFY_COST:
+        ranked = _by_occupancy(graph, memory=0.0 if graph is bound else 1.0)
         if not repairs:
-            size = min(int(size * _SHRINK), len(ranked))
-        graph = _relinked(graph.subset(ranked[:size]))
-        _certify(graph, 0.01 * small_loss)
+            size = min(int(size * _SHRINK**2), len(ranked))
+        graph = _step(graph, ranked[:size], _RELINKED, ws.min_gain)
+        _certify(graph, 0.01 * small_loss, _MOST_SWEEPS)
         record, repairs = max(record, graph.value), repairs + 1
         loss = large_loss if best is bound and count > COMPACT else small_loss
         if graph.value >= record - loss and graph.alphas.count <= count:
@@ -92,41 +111,43 @@ def compress(
 
 
 def _shrink_to_compact(
-    bound: LowerBound, least_value: float, sweeps_left: Callable[[int], float]
+    bound: LowerBound, loss: float, sweeps_left: Callable[[int], float]
 ) -> LowerBound:
-    """Return a graph of `COMPACT` nodes, or more if need be, whose values are estimates."""
-    ranked, visits = _by_occupancy(bound, memory=0.0)
-    size = int(max((visits > 1e-5 * visits.sum()).sum(), sweeps_left(_SWEEPS_IN_ALL * 2)))
-    size = min(size, max(_MOST_VALUES // int(bound.compiled.sizes.max()), COMPACT))
-    best = graph = bound
-    repairs, best_size, least_to_shrink = 0, size, least_value
-    while True:
-        size = min(size, len(ranked))
-        graph = _relinked(graph.subset(ranked[:size]))
+    """Return a graph of `COMPACT` nodes, or more to lose less. Its values are estimates."""
+    least_value, graph = bound.value - 0.6 * loss, bound
+    largest = _MOST_VALUES // int(bound.compiled.sizes.max())
+    # An observed state that is never visited keeps one node, which counts too.
+    target = max(COMPACT - len(bound.compiled.sizes), COMPACT // 2)
+    steps_at_target = 0
+    while steps_at_target <= _MOST_REPAIRS:
+        ranked = _by_occupancy(graph, memory=0.0 if graph is bound else 1.0)
+        # Steps that each drop a share d of the nodes cost excess / d steps of one node in all.
+        spare = sweeps_left(1) - (_LEAST_SWEEPS + _MOST_REPAIRS * _STEP_COST) * COMPACT
+        dropped = np.clip(
+            _STEP_COST * (len(ranked) - target) / max(spare, 1), 1 - _SHRINK, 1 - _SHRINK**2
+        )
+        size = max(min(int(len(ranked) * (1 - dropped)), largest), target)
+        if size > max(2 * COMPACT, target):
+            smaller = _step(graph, ranked[:size], _RELINKED, bound.ws.min_gain)
+        else:
+            smaller = _step(graph, ranked[:size], 1.0, _LARGE_GAIN * loss)
+        if graph is not bound and smaller.value < least_value and len(ranked) > target:
+            target = len(ranked)
+            continue
+        graph, steps_at_target = smaller, steps_at_target + (size == target)
         if not bound.closed:
             bound.alphas = graph.alphas  # There is no way back to it, so free its memory.
-        # A few plain sweeps would not do: a cycle that earns nothing loses its value too slowly.
-        values = graph.alphas.values
-        values[:] = solve_linear(graph.sweep, values, graph.ws.min_gain, _ESTIMATE_SWEEPS)
-        graph.refresh()
-        if best is bound and not bound.closed:  # What forgetting has cost is lost at any size.
-            least_to_shrink += min(graph.value - bound.value, 0)
-        is_smaller = size < 0.9 * best_size and graph.value >= least_to_shrink
-        if best is bound or is_smaller or graph.value > best.value:
-            best, best_size = graph, size
-        target = max(COMPACT - (graph.alphas.count - size), COMPACT // 2)
-        shrinks = size > target and graph.value >= least_to_shrink
-        repairs = 0 if shrinks else repairs + 1
-        if graph.value >= least_value:
-            most_repairs = _MOST_REPAIRS if sweeps_left(size) > 2 * _SWEEPS_IN_ALL else 0
-        else:
-            most_repairs = 0 if bound.closed and sweeps_left(size) <= 0 else 2 * _MOST_REPAIRS
-        if repairs > most_repairs or (repairs > 1 and best is not graph):
-            return best
-        ranked, _ = _by_occupancy(graph, memory=1.0)
-        if shrinks:
-            size = int(size * _SHRINK) if sweeps_left(size) > 0 else target
-            size = size if size > 1.15 * target else target
+    return graph
+
+
+def _step(graph: LowerBound, kept: np.ndarray, share: float, gain: float) -> LowerBound:
+    """Return a graph of the kept nodes, in which a share of the edges move if they gain so much."""
+    graph = graph.subset(kept)
+    _relink(graph.compiled.momdp, graph.alphas, share, gain, graph.ws)
+    for _ in range(_STEP_SWEEPS):
+        graph.sweep(graph.alphas.values)
+    graph.refresh()
+    return graph
 
 
 def forget(bound: LowerBound, numbers: int) -> None:
@@ -140,30 +161,29 @@ def forget(bound: LowerBound, numbers: int) -> None:
         numbers: About how many values and successors to keep.
     """
     sizes, kept = bound.sizes_of_vectors(), []
-    for ranked in (_by_occupancy(bound, memory=0.0)[0], np.sort(bound.active())[::-1]):
+    for ranked in (_by_occupancy(bound, memory=0.0), np.sort(bound.active())[::-1]):
         kept.append(ranked[sizes[ranked].cumsum() <= numbers / 2])
     bound.keep_only(np.concatenate(kept))
-    _relink(bound.compiled.momdp, bound.alphas, 0.0, bound.ws)
+    _relink(bound.compiled.momdp, bound.alphas, 0.0, 0.0, bound.ws)
 
 
-def _relinked(graph: LowerBound) -> LowerBound:
-    _relink(graph.compiled.momdp, graph.alphas, _RELINKED, graph.ws)
-    return graph
-
-
-def _certify(graph: LowerBound, error: float) -> None:
-    """Give a graph's nodes values that they truly earn, within about `error` of the exact ones."""
-    values = graph.alphas.values
-    tolerance = max(error * (1 - graph.compiled.momdp.discount), 1e-15 * abs(values).max())
-    values[:] = solve_linear(graph.sweep, values, tolerance, _MOST_SWEEPS)
+def _certify(graph: LowerBound, error: float, sweeps: float) -> None:
+    """Give a graph's nodes values that they earn, within about `error` if the sweeps are enough."""
+    m, alphas, values = graph.compiled.momdp, graph.alphas, graph.alphas.values
+    tolerance = max(error * (1 - m.discount), 1e-15 * abs(values).max())
+    sweeps = np.clip(sweeps - _LAST_SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS)
+    solve_linear(graph.sweep, values, tolerance, int(sweeps))
     graph.evaluate(0, np.inf, 0, 0)
+    # That lowered every value by one margin. Terminal states need none, and sweeps pass this on.
+    states = ranges(m.first_state[m.source[alphas.action]], np.diff(alphas.first_value))
+    values[graph.compiled.terminal[states]] = 0
     for _ in range(_LAST_SWEEPS):  # These can only raise the values, which stay certified.
         graph.sweep(values)
     graph.refresh()
 
 
-def _by_occupancy(bound: LowerBound, memory: float) -> tuple[np.ndarray, np.ndarray]:
-    """Return the vectors that the start leads to, most occupied first, and their occupancies.
+def _by_occupancy(bound: LowerBound, memory: float) -> np.ndarray:
+    """Return the vectors that the start leads to, most occupied first.
 
     Each one's witness becomes its occupancy by state, plus `memory` times its old witness.
     """
@@ -176,8 +196,7 @@ def _by_occupancy(bound: LowerBound, memory: float) -> tuple[np.ndarray, np.ndar
         bound.ws.work[0] += 5000
         if bound.ws.work[0] > limit:
             break
-    ranked = np.argsort(-visits, kind="stable")[: np.count_nonzero(visits)]
-    return ranked, visits[ranked]
+    return np.argsort(-visits, kind="stable")[: np.count_nonzero(visits)]
 
 
 @kernel
@@ -233,8 +252,8 @@ def _push(
 
 
 @kernel
-def _relink(m: Momdp, alphas: AlphaSet, share: float, ws: Workspace) -> None:
-    """Point each missing edge, and a share of the others, at the best vector after the witness."""
+def _relink(m: Momdp, alphas: AlphaSet, share: float, gain: float, ws: Workspace) -> None:
+    """Point edges at the best vector after the witness: if missing, or by `share` and `gain`."""
     for vector in range(alphas.count):
         action, is_predicted = alphas.action[vector], False
         base = alphas.first_successor[vector] - m.first_obs[action]
@@ -250,7 +269,7 @@ def _relink(m: Momdp, alphas: AlphaSet, share: float, ws: Workspace) -> None:
             states, probs = ws.states[:count], ws.probs[:count]
             if count:
                 best = best_vector(alphas, x, states, probs, ws)
-                value = value_at(alphas, best, states, probs) - ws.min_gain * total(probs)
+                value = value_at(alphas, best, states, probs) - gain * total(probs)
                 if old < 0 or value > value_at(alphas, old, states, probs):
                     alphas.successors[base + obs] = best
             elif old < 0:

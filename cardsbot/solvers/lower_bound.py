@@ -210,6 +210,8 @@ class LowerBound:
         defaults = self._defaults.copy()
         defaults[x_of] = vectors[firsts]
         kept = np.union1d(vectors, defaults)
+        if m.horizon:  # With the last step first, one sweep evaluates the graph.
+            kept = kept[np.argsort(-m.source[old.action[kept]], kind="stable")]
         number = np.full(old.count, -1, np.int32)
         number[kept] = np.arange(len(kept))
         n_obs = np.diff(m.first_obs)[old.action[kept]]

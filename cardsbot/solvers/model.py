@@ -188,7 +188,9 @@ class Model:
     @cached_property
     def terminal(self) -> np.ndarray:
         """`[s]` is whether no action leaves s or earns anything in it."""
-        stays = np.array([matrix.diagonal() == 1 for matrix in self.transitions])
+        stays = np.array(
+            [m.diagonal() == 1 for m in by_action(self.stacked_transitions, self.n_states)]
+        )
         return (stays & (self.rewards == 0)).all(axis=0)
 
     def start_beliefs(self) -> Iterator[tuple[float, np.ndarray]]:

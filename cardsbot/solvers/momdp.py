@@ -90,6 +90,7 @@ class CompiledModel:
         x_of: `[s]` is the observed state of each of its states.
         available: `[x, a]` is whether an action may be taken. It is an attribute too.
         horizon: How many steps lead to an absorbing state in an unrolled model, or else 0.
+        per_step: How many observed states each of those steps has. It is an attribute too.
 
     Attributes:
         momdp: The arrays for kernels.
@@ -101,6 +102,7 @@ class CompiledModel:
         emissions: O by state, where `Momdp.observations` has it by obs. Row `a * S + state` has
             the model's observations when a leads to that state.
         n_transitions: `[action]` is how many nonzero probabilities it has in T.
+        terminal: `[state]` is whether no action leaves it or earns anything in it.
         start_x, start: The start belief's observed state, and its states and probabilities.
         floor, ceiling: No policy is worth less, or more, in any state.
         span: The distance between the two.
@@ -109,8 +111,10 @@ class CompiledModel:
         InputError: If the compiled model would be past the limit of size.
     """
 
-    def __init__(self, model: Model, x_of: np.ndarray, available: np.ndarray, horizon: int) -> None:
-        n_states, self.available = model.n_states, available
+    def __init__(
+        self, model: Model, x_of: np.ndarray, available: np.ndarray, horizon: int, per_step: int
+    ) -> None:
+        n_states, self.available, self.per_step = model.n_states, available, per_step
         self.model_state = x_of.argsort(kind="stable")
         self.sizes = np.bincount(x_of)
         first_state = offsets(self.sizes)
@@ -156,6 +160,7 @@ class CompiledModel:
             reachable=_sparse_rows(reachable).replace(weight=np.empty(0)),
         )
 
+        self.terminal = model.terminal[self.model_state]
         self.start_x = int(x_of[model.start.argmax()])
         start = model.start[self.states_of(self.start_x)]
         self.start = (np.flatnonzero(start).astype(np.uint32), start[start > 0])

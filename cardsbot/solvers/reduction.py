@@ -64,7 +64,7 @@ class Reduction:
             x_of, self.scale = np.append(x_of, len(available)), 1 / reduced.discount
             available = np.pad(available, (0, 1))
             available[-1, -1] = True
-        self.compiled = CompiledModel(reduced, x_of, available, horizon or 0)
+        self.compiled = CompiledModel(reduced, x_of, available, horizon or 0, n_observed)
 
     def restore(self, policy: Policy) -> Policy:
         """Return the problem's policy, given one for the reduced model."""

@@ -48,6 +48,7 @@ from cardsbot.solvers.trials import (
     Exploration,
     Guide,
     PerseusStages,
+    back_up_each,
     make_exploration,
     make_trajectory,
     run_trials,
@@ -66,6 +67,8 @@ _SHORTEST_ROUND, _LONGEST_ROUND, _ROUND_DIVISOR = 100_000, 30_000_000, 30
 """A round is the shortest plus a thirtieth of the work so far, up to the longest."""
 _GAIN_SHARE, _LEAST_GAIN_SHARE = 0.003, 1e-8
 """A backup must gain this share of the gap, times 1 - discount. It falls when none does."""
+_LEAST_IDLE_BACKUPS = 100_000
+"""Trials have settled only once the work of so many backups has gained nothing."""
 _TRIAL_GAP_SHARE = 0.02
 """A trial ends where the discounted gap is this share of the gap at the start."""
 _MOST_CUTOFF, _CUTOFF_PER_GAP = 0.002, 0.03
@@ -74,8 +77,7 @@ _PATIENCE_IF_GAINED, _PATIENCE = 4, 16
 """The work on backups for each unit on policy-graph evaluation, if that last gained, and if not."""
 _FAR_FASTER, _SLOW_SHARE = 10, 0.25
 """While the lower bound gains so many times faster, the upper gets only this share of work."""
-_SECONDS_PER_WORK = 0.6e-9
-_COMPRESSION_WORK, _COMPRESSION_TIME = 0.4, 0.2
+_COMPRESSION_WORK, _COMPRESSION_TIME = 0.5, 0.3
 """Compression may take this share of the work done before it, and of the time allowed."""
 _SECONDS_AFTER_INTERRUPT = 2.0
 
@@ -204,17 +206,19 @@ def solve(
             pool if threads > 1 else None,
         )
         solver = METHODS[method](settings)
+        began, pace = clock.seconds(), 1e-9  # The pace is in seconds for a unit of work.
         while True:
             latest = state_of(solver, scale)
             if solver.converged or solver.ended or stop[0] or latest.effort >= most_effort:
                 break
             solver.round(min(_SHORTEST_ROUND + solver.work // _ROUND_DIVISOR, _LONGEST_ROUND))
-            reserve = _SECONDS_PER_WORK * solver.work_to_finish
+            pace = (clock.seconds() - began) / solver.work
+            reserve = pace * solver.work_to_finish
             search_until = max(limit - reserve, limit * (1 - _COMPRESSION_TIME))
         stopped = solver.ended or ("time" if stop[0] else "effort")
         if solver.converged and not solver.is_closed:
             stopped = "memory"
-        policy = reduction.restore(solver.finish(lambda: clock.seconds() > limit))
+        policy = reduction.restore(solver.finish(lambda: (limit - clock.seconds()) / pace))
         end = vars(state_of(solver, scale)) | {"vectors": policy.n_vectors}
         stopped = "precision" if solver.converged else stopped
         return Solution(**end, policy=policy, converged=solver.converged, stopped=stopped)
@@ -302,7 +306,7 @@ class _Method(ABC):
     def __init__(self, settings: _Settings) -> None:
         compiled = self._compiled = settings.compiled
         self._stop, self._wanted_gap = settings.stop, settings.wanted_gap
-        self._relaxation = qmdp(compiled.momdp)
+        self._relaxation = qmdp(compiled)
         self.lower, self.upper = compiled.floor, np.inf
         self.work, self.ended = 0, ""
         self._upper_q = np.full_like(compiled.momdp.rewards, compiled.ceiling)
@@ -323,8 +327,8 @@ class _Method(ABC):
         """Do about so much more work, and bring the bounds up to date."""
 
     @abstractmethod
-    def finish(self, hurry: Callable[[], bool]) -> Policy:
-        """Return the policy, and make `lower` its value. `hurry` says when time has run out."""
+    def finish(self, work_in_time: Callable[[], float]) -> Policy:
+        """Return the policy, and make `lower` its value. The argument is that of `compress`."""
 
     def _iterate_relaxation(self, tolerance: float, work: int) -> bool:
         """Go on with QMDP or the fast informed bound, and return whether it has converged."""
@@ -346,7 +350,7 @@ class Qmdp(_Method):
         if self._iterate_relaxation(1e-9 * self._compiled.span, work):
             self.ended = "settled"
 
-    def finish(self, hurry: Callable[[], bool]) -> Policy:
+    def finish(self, work_in_time: Callable[[], float]) -> Policy:
         compiled, m = self._compiled, self._compiled.momdp
         vectors = np.split(self._upper_q, m.first_row[m.first_action[1:-1]])
         actions = np.split(compiled.model_action, m.first_action[1:-1])
@@ -377,7 +381,7 @@ class Trials(_Method):
         self._path = make_trajectory(compiled, 4096 + compiled.momdp.horizon, 2**21)
         self._replays = np.zeros((0, 2), np.int64)
         self._first_numbers = self._bound.n_numbers
-        self._room = max(_MOST_NUMBERS, 4 * self._first_numbers)
+        self._room = max(_MOST_NUMBERS, 2 * self._first_numbers)
         if not self._compact:
             self._room = _MOST_NUMBERS_UNCOMPRESSED
         self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)
@@ -394,24 +398,26 @@ class Trials(_Method):
         self._set_tolerances(self._ws)
         self._back_up()
         self._maintain()
-        if self._bound.alphas.backups > self._backups:
-            self._backups, self._work_at_last_gain = (
-                self._bound.alphas.backups,
-                int(self._ws.work[0]),
-            )
+        if (backups := self._bound.alphas.backups) > self._backups:
+            self._backups, self._work_at_last_gain = backups, int(self._ws.work[0])
         elif self.work > 2 * self._work_at_last_gain + 10**8:
             # The gap may be all in the upper bound, so try for smaller gains before giving up.
-            self._gain_share, self._work_at_last_gain = self._gain_share / 100, self.work // 2
-            if self._gain_share < _LEAST_GAIN_SHARE:
+            self._work_at_last_gain = self.work // 2
+            if self._gain_share >= _LEAST_GAIN_SHARE:
+                self._gain_share /= 100
+            is_long = self.work / 2 > _LEAST_IDLE_BACKUPS * self._bound.work_per_vector
+            if self._gain_share < _LEAST_GAIN_SHARE and is_long:
                 self.ended = "settled"
 
-    def finish(self, hurry: Callable[[], bool]) -> Policy:
+    def finish(self, work_in_time: Callable[[], float]) -> Policy:
         if self._compact:
             gap, wanted = max(self.upper - self.lower, 0), self._wanted_gap(self.lower, self.upper)
-            small, large = 0.1 * wanted, min(0.005 * abs(self.lower), 0.5 * gap)
+            small, large = 0.1 * wanted, min(0.01 * abs(self.lower), 0.5 * gap)
             if self.converged:
                 small, large = min(small, wanted - gap), wanted - gap
-            self._bound = compress(self._bound, small, max(small, large), self._spare_work, hurry)
+            self._bound = compress(
+                self._bound, small, max(small, large), self._spare_work, work_in_time
+            )
             self.lower = self._bound.value
         return self._bound.policy(everywhere=len(self._explore.evidence) > 0)
 
@@ -486,6 +492,7 @@ class Tandem(Trials):
         self._upper_ws = make_workspace(self._compiled, settings.seed, "upper", self._stop)
         self._graph: UpperBound | None = None
         self._upper_work, self._upper_share = 0, 1.0
+        self._to_sweep = np.zeros(0, np.int64)
         self._last_review = 3 * 10**8, self.lower, self.upper
         if self.converged:
             return
@@ -509,18 +516,28 @@ class Tandem(Trials):
             self._back_up()
             replays = improving.result()
         self._replays, alphas.upper_q = replays, self._upper_q
+        if self._graph is not None and not len(self._to_sweep):
+            self._to_sweep, self._graph.swept = self._graph.swept, self._to_sweep
         del snapshot  # Pruning makes a new active set, and can then free the old one first.
         self._maintain()
 
-    def finish(self, hurry: Callable[[], bool]) -> Policy:
+    def finish(self, work_in_time: Callable[[], float]) -> Policy:
         if self._graph is not None:  # Compression needs its memory.
             self._graph.close()
             self._graph = None
-        return super().finish(hurry)
+        return super().finish(work_in_time)
+
+    def _back_up(self) -> None:
+        """Follow any backward sweep of the upper bound's, and then run trials."""
+        if len(self._to_sweep) and self._graph is not None:
+            m, alphas, beliefs = self._compiled.momdp, self._bound.alphas, self._graph.beliefs()
+            self._to_sweep = back_up_each(m, alphas, beliefs, self._to_sweep, self.work, self._ws)
+        super()._back_up()
 
     def _share_work(self, work: int) -> None:
         """Give the upper bound as much work as the lower, or less while it gains far less."""
-        if self.work > 1.5 * self._last_review[0]:
+        # With a horizon the lower bound follows the upper bound's sweeps, so those never slow.
+        if self.work > 1.5 * self._last_review[0] and not self._compiled.momdp.horizon:
             _, lower, upper = self._last_review
             is_slow = self.lower - lower > _FAR_FASTER * (upper - self.upper)
             self._upper_share = _SLOW_SHARE if is_slow else 1.0

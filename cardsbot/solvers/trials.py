@@ -372,6 +372,14 @@ def _back_up_in_reverse(
     return True
 
 
+def back_up_each(
+    m: Momdp, alphas: AlphaSet, beliefs: Trajectory, left: np.ndarray, until: int, ws: Workspace
+) -> np.ndarray:
+    """Back up some beliefs in order until the count of work reaches `until`. Return those left."""
+    any_value = np.full(left.max() + 1, np.inf)
+    return left[_continue_stage(m, alphas, beliefs, left, any_value, until, ws) :]
+
+
 class PerseusStages:
     """Perseus's stages. When one improves no belief, a set twice as large is gathered.
 

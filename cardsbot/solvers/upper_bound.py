@@ -27,6 +27,10 @@ bounds it converges however near the discount is to 1.
 Nodes are added by a randomised variant of HSVI's trials (Smith and Simmons 2004): take the action
 with the highest upper bound, then draw an observation by the square of what it adds to the gap
 between the bounds. Some trials start at a corner.
+
+With a horizon, a trial improves one belief a step, and the rest hold the bound up. But the steps
+mostly meet the same beliefs. So the commonest are copied to every step, and in place of value
+iteration all nodes are updated from the last step back, as in FiVI (Walraven and Spaan 2019).
 """
 
 from collections.abc import Iterator
@@ -50,6 +54,7 @@ from cardsbot.solvers.momdp import (
     total,
 )
 from cardsbot.solvers.struct import Struct
+from cardsbot.solvers.trials import Trajectory
 from cardsbot.solvers.value_iteration import ValueIteration, state_values
 
 _DEEPEST = 4096
@@ -64,6 +69,8 @@ _MOST_CORNERS = 2000
 """With more states than this, value iteration is not run over the whole graph."""
 _PATIENCE_IF_BETTER, _PATIENCE = 1, 4
 """The work on trials for each unit on that iteration, if it gained the faster, and if not."""
+_FIRST_SHARED = 32
+"""With a horizon, so many beliefs are copied to every step at first, and half as many more next."""
 _LEADING = 4
 """A node lists this many of its likeliest states first; they rule out most nodes cheaply."""
 _SLIGHT = 1e-14
@@ -144,6 +151,7 @@ class UpperBound:
 
     Attributes:
         value: The bound at the start belief.
+        swept: With a horizon, the nodes of the latest backward sweep, in order.
     """
 
     def __init__(self, compiled: CompiledModel, upper_q: np.ndarray, ws: Workspace) -> None:
@@ -180,7 +188,9 @@ class UpperBound:
         self.value = np.inf
         self._index_due = self._sweep_credit = 0
         self._iteration: Iterator[None] | None = None
-        self._iteration_due: float = 0 if len(compiled.model_state) <= _MOST_CORNERS else np.inf
+        iterates = compiled.momdp.horizon or len(compiled.model_state) <= _MOST_CORNERS
+        self._iteration_due: float = 0 if iterates else np.inf
+        self.swept, self._n_shared = np.zeros(0, np.int64), _FIRST_SHARED
         self._search_began = (0, np.inf)
 
     def improve(self, alphas: AlphaSet, gap: float, work: int) -> np.ndarray:
@@ -197,9 +207,7 @@ class UpperBound:
         m, graph, ws = self._compiled.momdp, self._graph, self._ws
         began = int(ws.work[0])
         if began >= self._index_due:
-            self._index = self._make_index()
-            cost = 200 * graph.count + int(graph.begin[graph.count]) + 5 * len(graph.corners)
-            self._index_due, ws.work[0] = began + 10 * cost, began + cost
+            self._make_index()
         x, (states, probs), rows = self._compiled.start_x, self._compiled.start, 0
         if not graph.count:
             self._iteration_due += began + 3 * 10**7
@@ -219,19 +227,69 @@ class UpperBound:
         graph.dense[states] = 0
         return self._replays[:rows].copy()
 
+    def beliefs(self) -> Trajectory:
+        """Return the nodes' beliefs, which never change, so another thread may read them."""
+        graph = self._graph
+        return Trajectory(
+            x=graph.x,
+            begin=graph.begin,
+            states=graph.states,
+            probs=graph.probs,
+            predicted=np.empty(0),
+            widest=0,
+        )
+
     def close(self) -> None:
         """Abandon any value iteration, whose reference to this object would delay freeing it."""
         self._iteration = None
 
     def _iterate(self, gap: float) -> Iterator[None]:
-        """Run value iteration over the whole graph, yielding between steps of bounded work."""
-        m, graph, ws = self._compiled.momdp, self._graph, self._ws
+        """Update the whole graph, yielding between steps of bounded work. Set when to again."""
+        graph, ws, horizon = self._graph, self._ws, self._compiled.momdp.horizon
         began, before = int(ws.work[0]), graph.value[0]
+        yield from self._sweep_backwards() if horizon else self._solve(gap)
+        work = int(ws.work[0]) - began + 1
+        search_work, search_gain = began - self._search_began[0], self._search_began[1] - before
+        helped = horizon or (before - graph.value[0]) / work > search_gain / search_work
+        self._iteration_due = ws.work[0] + work * (_PATIENCE_IF_BETTER if helped else _PATIENCE)
+        self._iteration, self._search_began = None, (int(ws.work[0]), graph.value[0])
+
+    def _refine_in_order(self, nodes: np.ndarray) -> Iterator[None]:
+        for first in range(0, len(nodes), 64):
+            batch = nodes[first : first + 64]
+            _refine_all(self._compiled.momdp, self._graph, self._index, batch, self._ws)
+            yield
+
+    def _sweep_backwards(self) -> Iterator[None]:
+        """Give each step its corners and the commonest beliefs, and refine from the last back."""
+        m, graph, per_step = self._compiled.momdp, self._graph, self._compiled.per_step
+        corner_edges = np.diff(m.first_row) @ np.diff(m.first_obs)
+        if _EDGE_BYTES * corner_edges + _NODE_BYTES * len(graph.corners) < graph.most_bytes / 2:
+            _add_corners(m, graph, np.empty(len(graph.upper_q), np.int64), self._ws)
+        x, begin = graph.x[: graph.count], graph.begin[: graph.count + 1]
+        states = m.first_state[x % per_step].repeat(np.diff(begin)) + graph.states[: begin[-1]]
+        weights = np.random.default_rng(0).random(m.first_state[per_step] + len(graph.dense))
+        keys = np.add.reduceat(weights[states] * graph.probs[: begin[-1]], begin[:-1])
+        nodes = np.flatnonzero(x < m.horizon * per_step)
+        _, first, counts = np.unique(keys[nodes].round(8), return_index=True, return_counts=True)
+        commonest = np.argsort(-counts, kind="stable")[: self._n_shared]
+        self._n_shared += self._n_shared // 2
+        self._ws.work[0] += 100 * graph.count + 10 * len(states)
+        for node in nodes[first[commonest[counts[commonest] > 1]]].tolist():
+            _add_to_every_step(m, graph, node, per_step, self._ws)
+            yield
+        order = np.argsort(-graph.x[: graph.count], kind="stable")
+        for _ in range(2):  # The first sweep shows which of the new nodes make good anchors.
+            self._make_index()
+            yield from self._refine_in_order(order)
+        self.swept = order
+
+    def _solve(self, gap: float) -> Iterator[None]:
+        """Run value iteration over all nodes, corners and actions."""
+        m, graph, ws = self._compiled.momdp, self._graph, self._ws
         corner_q = np.empty(len(graph.upper_q), np.int64)
         if _add_corners(m, graph, corner_q, ws):
-            for node in range(graph.count - 1, -1, -64):
-                _refine_all(m, graph, self._index, max(node - 63, 0), node + 1, ws)
-                yield
+            yield from self._refine_in_order(np.arange(graph.count - 1, -1, -1))
             bounds = graph.q[: graph.first_q[graph.count]]
 
             def operator(q: np.ndarray, out: np.ndarray) -> int:
@@ -251,13 +309,8 @@ class UpperBound:
                 if done:
                     break
                 yield
-        work = int(ws.work[0]) - began
-        search_work, search_gain = began - self._search_began[0], self._search_began[1] - before
-        helped = (before - graph.value[0]) / work > search_gain / search_work
-        self._iteration_due = ws.work[0] + work * (_PATIENCE_IF_BETTER if helped else _PATIENCE)
-        self._iteration, self._search_began = None, (int(ws.work[0]), graph.value[0])
 
-    def _make_index(self) -> AnchorIndex:
+    def _make_index(self) -> None:
         m, graph = self._compiled.momdp, self._graph
         drop = np.empty(graph.count)
         _all_drops(m, graph, drop)
@@ -267,13 +320,16 @@ class UpperBound:
         leading, slope = graph.states[entries], drop[node, None] / graph.probs[entries]
         likeliest = m.first_state[graph.x[node]] + leading[:, 0]
         order = np.lexsort((-slope[:, 0], likeliest))
-        return AnchorIndex(
+        self._index = AnchorIndex(
             begin=np.searchsorted(likeliest[order], np.arange(len(graph.corners) + 1)),
             node=node[order],
             drop=drop[node[order]],
             leading=leading[order],
             slope=slope[order],
         )
+        cost = 200 * graph.count + int(graph.begin[graph.count]) + 5 * len(graph.corners)
+        self._index_due = int(self._ws.work[0]) + 10 * cost
+        self._ws.work[0] += cost
 
 
 @helper
@@ -535,11 +591,22 @@ def _add_corners(m: Momdp, graph: BeliefGraph, corner_q: np.ndarray, ws: Workspa
 
 
 @kernel
-def _refine_all(
-    m: Momdp, graph: BeliefGraph, index: AnchorIndex, first: int, end: int, ws: Workspace
+def _add_to_every_step(
+    m: Momdp, graph: BeliefGraph, node: int, per_step: int, ws: Workspace
 ) -> None:
-    """Refine every action of a range of nodes."""
-    for node in range(end - 1, first - 1, -1):
+    states, probs = _belief_of(graph, node)
+    for x in range(graph.x[node] % per_step, m.horizon * per_step, per_step):
+        _node_for(m, graph, x, states, probs, ws)
+        ws.work[0] += 50 + 5 * len(states)
+
+
+@kernel
+def _refine_all(
+    m: Momdp, graph: BeliefGraph, index: AnchorIndex, nodes: np.ndarray, ws: Workspace
+) -> None:
+    """Refine every action of some nodes."""
+    for i in range(len(nodes)):
+        node = nodes[i]
         for action in range(m.first_action[graph.x[node]], m.first_action[graph.x[node] + 1]):
             _refine(m, graph, index, node, action, ws)
         _bellman_update(m, graph, node)

@@ -13,10 +13,11 @@ The fast informed bound (Hauskrecht 2000) reveals it one step late:
 
     Q(s, a) = R(s, a) + g sum_o max_a' sum_s' T(s' | s, a) O(o | a, s') Q(s', a').
 
-With either, Q*(b, a) <= sum_s b(s) Q(s, a). Q is an array by row; see `momdp`.
+With either, Q*(b, a) <= sum_s b(s) Q(s, a). Q is an array by row; see `momdp`. With a horizon,
+iteration starts from the result of one pass from the last step back, which leaves nothing to do.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -96,61 +97,83 @@ class ValueIteration:
 
 
 def solve_linear(
-    sweep: Callable[[np.ndarray], None], start: np.ndarray, tolerance: float, most_sweeps: int
-) -> np.ndarray:
+    sweep: Callable[[np.ndarray], None], values: np.ndarray, tolerance: float, most_sweeps: int
+) -> None:
     """Approach the fixed point of an affine map by BiCGSTAB (van der Vorst 1992), without bounds.
 
     SciPy's version sums with BLAS, whose rounding differs between machines.
 
     Args:
         sweep: Applies the map to an array, in place.
-        start: The first guess.
+        values: The first guess. It is overwritten with the guess that a sweep moves least.
         tolerance: It is enough that a sweep would move no entry by more than this.
         most_sweeps: How many sweeps may be made.
-
-    Returns:
-        The guess that a sweep moves least.
     """
 
-    def swept(values: np.ndarray) -> np.ndarray:
-        sweep(result := values.copy())
-        return result
+    def minus_linear_part(vector: np.ndarray) -> np.ndarray:
+        sweep(result := vector.copy())
+        result -= constant
+        return np.subtract(vector, result, out=result)
 
-    constant, residual = swept(np.zeros_like(start)), swept(start) - start
-    shadow, direction, guess = residual.copy(), residual.copy(), start
-    best, least, rho = start, abs(residual).max(), (residual * residual).sum()
+    sweep(constant := np.zeros_like(values))
+    residual = constant - minus_linear_part(values)
+    shadow, direction, guess = residual.copy(), residual.copy(), values.copy()
+    least, rho = abs(residual).max(), _dot(residual, residual)
     with np.errstate(all="ignore"):
         for _ in range(most_sweeps // 2):
             if least <= tolerance or not np.isfinite(rho):
                 break
-            along = direction - swept(direction) + constant
-            alpha = rho / (shadow * along).sum()
-            residual -= alpha * along
-            across = residual - swept(residual) + constant
-            omega = (across * residual).sum() / ((across * across).sum() or 1)
-            guess = guess + alpha * direction + omega * residual
-            residual -= omega * across
-            if (size := abs(residual).max()) < least:
-                best, least = guess, size
-            rho, last_rho = (shadow * residual).sum(), rho
-            direction = residual + rho / last_rho * alpha / omega * (direction - omega * along)
-    return best
+            along = minus_linear_part(direction)
+            alpha = rho / _dot(shadow, along)
+            _add(residual, -alpha, along)
+            across = minus_linear_part(residual)
+            omega = _dot(across, residual) / (_dot(across, across) or 1)
+            _add(guess, alpha, direction)
+            _add(guess, omega, residual)
+            _add(residual, -omega, across)
+            if (size := max(residual.max(), -residual.min())) < least:
+                values[:], least = guess, size
+            rho, last_rho = _dot(shadow, residual), rho
+            _add(direction, -omega, along)
+            direction *= rho / last_rho * alpha / omega
+            direction += residual
+            del along, across
+
+
+def _blocks(array: np.ndarray) -> Iterator[slice]:
+    """Yield slices that fit in the processor's cache, so that no temporary is large."""
+    return (slice(first, first + 2**15) for first in range(0, len(array), 2**15))
+
+
+def _dot(one: np.ndarray, other: np.ndarray) -> np.float64:
+    return np.sum([(one[block] * other[block]).sum() for block in _blocks(one)])
+
+
+def _add(total: np.ndarray, factor: float, term: np.ndarray) -> None:
+    for block in _blocks(total):
+        total[block] += factor * term[block]
 
 
 def state_values(m: Momdp, q: np.ndarray) -> np.ndarray:
     """Return `[state]`, the maximum over actions of Q-values by row."""
     values = np.empty(m.first_state[-1])
-    _maximise(m, q, values)
+    _maximise(m, q, values, 0, len(m.source))
     return values
 
 
-def qmdp(m: Momdp) -> ValueIteration:
+def qmdp(compiled: CompiledModel) -> ValueIteration:
     """Return value iteration towards the QMDP bound."""
+    m = compiled.momdp
+    start, values = np.zeros_like(m.rewards), np.zeros(m.first_state[-1])
+    for step in reversed(range(m.horizon)):
+        first, end = m.first_action[[step * compiled.per_step, (step + 1) * compiled.per_step]]
+        _qmdp_sweep(m, values, start, first, end)
+        _maximise(m, start, values, first, end)
 
     def operator(q: np.ndarray, out: np.ndarray) -> int:
-        return _qmdp_sweep(m, state_values(m, q), out)
+        return _qmdp_sweep(m, state_values(m, q), out, 0, len(m.source))
 
-    return ValueIteration(operator, np.zeros_like(m.rewards), m.discount)
+    return ValueIteration(operator, start, m.discount)
 
 
 def fast_informed_work(compiled: CompiledModel) -> float:
@@ -173,14 +196,16 @@ def fast_informed(compiled: CompiledModel, start: np.ndarray) -> ValueIteration:
         n_actions=np.empty(most_obs, np.int64),
         sums=np.empty((most_obs, most_actions)),
     )
+    if m.horizon:
+        _informed_sweep(m, arrays, start := start.copy(), start)
     return ValueIteration(
         lambda q, out: _informed_sweep(m, arrays, q, out), start, m.discount, damped=True
     )
 
 
 @kernel
-def _maximise(m: Momdp, q: np.ndarray, values: np.ndarray) -> None:
-    for action in range(len(m.source)):
+def _maximise(m: Momdp, q: np.ndarray, values: np.ndarray, first: int, end: int) -> None:
+    for action in range(first, end):
         x = m.source[action]
         own, rows = values[m.first_state[x] :], q[m.first_row[action] :]
         is_first = action == m.first_action[x]
@@ -189,9 +214,9 @@ def _maximise(m: Momdp, q: np.ndarray, values: np.ndarray) -> None:
 
 
 @kernel
-def _qmdp_sweep(m: Momdp, values: np.ndarray, out: np.ndarray) -> int:
+def _qmdp_sweep(m: Momdp, values: np.ndarray, out: np.ndarray, first: int, end: int) -> int:
     work = 0
-    for action in range(len(m.source)):
+    for action in range(first, end):
         work += bellman_rows(m, action, values, out[m.first_row[action] : m.first_row[action + 1]])
     return work
 
@@ -219,7 +244,7 @@ class _Informed(Struct):
 @kernel
 def _informed_sweep(m: Momdp, arrays: _Informed, q: np.ndarray, out: np.ndarray) -> int:
     work, emissions, sums = 0, arrays.emissions, arrays.sums
-    for action in range(len(m.source)):
+    for action in range(len(m.source) - 1, -1, -1):
         base = arrays.model_action[action] * len(arrays.x_of)
         for row in range(m.first_row[action], m.first_row[action + 1]):
             used, own = 0, m.first_transition[action] + row - m.first_row[action]
