@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from cardsbot import InputError
-from cardsbot.solvers import Guide, Model, evaluate, read_pomdp, solve, update_belief
+from cardsbot.solvers import Guide, Model, evaluate, read_pomdp, solve, update_belief, upper_bound
 from cardsbot.solvers.controller import graph_values
 
 EXAMPLES = Path(__file__).parents[1] / "solvers"
@@ -341,6 +341,25 @@ def test_trials_do_not_settle_before_they_have_found_a_distant_reward(shared):
     model = read_pomdp(shared / "pomdp" / "fourth.pomdp.gz")
     assert solve(model, "trials", effort=0.5, compact=False).stopped == "effort"
     assert solve(tiger(), "trials", effort=2).stopped == "settled"
+
+
+def test_the_toy_model_calls_the_upper_bounds_kernels_that_tiger_calls(monkeypatch):
+    """A second process compiles them by that model, while the first compiles the others."""
+    called = []
+
+    def recording(name, kernel):
+        return lambda *arguments: called.append(name) or kernel(*arguments)
+
+    solve(tiger(), threads=1)  # Kernels are compiled before any is replaced.
+    upper_bound.bound_toy_model()
+    for name, value in vars(upper_bound).items():
+        if getattr(value, "targetoptions", {}).get("nogil"):
+            monkeypatch.setattr(upper_bound, name, recording(name, value))
+    solve(tiger(), threads=1)
+    by_tiger = set(called)
+    called.clear()
+    upper_bound.bound_toy_model()
+    assert by_tiger and by_tiger <= set(called)
 
 
 def test_a_seed_gives_one_result_on_one_thread_or_two_and_in_another_process(spawn):

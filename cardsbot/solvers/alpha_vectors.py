@@ -126,7 +126,7 @@ def best_slot(
 
     # Scores are never negative, so they order as their bits do, and integer minima vectorise.
     winner, record = 0, np.int32(2**31 - 1)
-    gaps, bits = table.gaps, scores.view(np.int32)
+    gaps = table.gaps
     for first in range(0, count, _CHUNK):
         length = min(_CHUNK, count - first)
         for k in range(length):
@@ -140,7 +140,8 @@ def best_slot(
                     v * gaps[c + j] + w * gaps[d + j]
                 )
         for k in range(length):
-            record = min(record, bits[k])
+            record = min(record, np.float32(scores[k]).view(np.int32))
         for k in range(length):
-            winner = max(winner, first + k if bits[k] == record else 0)
+            is_record = np.float32(scores[k]).view(np.int32) == record
+            winner = max(winner, first + k if is_record else 0)
     return table.sets[x, FIRST_SLOT] + winner

@@ -28,6 +28,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -36,6 +37,7 @@ import numpy as np
 from numba.core import event
 from numpy.typing import ArrayLike
 
+from cardsbot.base import second_core
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.solvers.backup import AlphaSet
 from cardsbot.solvers.compression import compress, forget, work_to_compress
@@ -53,7 +55,7 @@ from cardsbot.solvers.trials import (
     make_trajectory,
     run_trials,
 )
-from cardsbot.solvers.upper_bound import UpperBound
+from cardsbot.solvers.upper_bound import UpperBound, bound_toy_model
 from cardsbot.solvers.value_iteration import fast_informed, fast_informed_work, qmdp
 
 _WORK_PER_EFFORT = 10**9
@@ -224,7 +226,11 @@ def solve(
         return Solution(**end, policy=policy, converged=solver.converged, stopped=stopped)
 
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
-    with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
+    with (
+        second_core.share(bound_toy_model) if method == "tandem" and threads > 1 else nullcontext(),
+        event.install_listener("numba:compiler_lock", clock),
+        ThreadPoolExecutor(2) as pool,
+    ):
         try:
             running = pool.submit(run)
             while not running.done():
