@@ -8,6 +8,8 @@ import shutil
 import threading
 import time
 import uuid
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -16,6 +18,12 @@ from typing import Any, BinaryIO, TextIO
 from cardsbot.base.errors import InputError
 
 FilePath = str | os.PathLike[str]
+
+DAMAGED_ARCHIVE = (
+    *(ValueError, TypeError, KeyError, EOFError, MemoryError, RuntimeError),
+    *(zipfile.BadZipFile, zlib.error),
+)
+"""What reading the arrays of a damaged `.npz` file may raise."""
 
 _RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1, 1, 2, 2, 4)
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)

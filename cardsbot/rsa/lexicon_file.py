@@ -85,7 +85,7 @@ def read_displays(
     groups = headed(display or "display") or headed("display")
     # The messages come first, unless a later column is headed as theirs.
     marked = [i for i in headed(*_CORNERS) if not all(_is_weight(c[i], math.inf) for _, c in body)]
-    side = (marked or [i for i in range(len(header)) if i not in groups])[0]
+    side = (marked or [i for i in range(len(header)) if i not in groups] or [0])[0]
     costs = [i for i in (headed(cost) if cost else headed("cost", "costs")) if i != side]
     if len(costs) > 1 or len(groups) > 1:
         raise InputError(f"{path}, line {top}: a second cost or display column; keep one")

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from cardsbot.agents.llm.calls import read_calls
-from cardsbot.base.errors import whole_number
+from cardsbot.base.errors import InputError, whole_number
 from cardsbot.base.files import CALLS, FilePath, writing
 from cardsbot.game import Game, Record
 from cardsbot.game.rules import DEALER, MOVES, PLACE
@@ -82,6 +82,8 @@ def write_dialogues(
     """
     path, games = Path(folder), whole_number("the number of games", games, 1)
     run, target = read_run(path), Path(out or Path(folder) / DIALOGUES)
+    if not run["played"]:
+        raise InputError(f"{path}: has no finished games yet")
     counts = run["counts"].values() if isinstance(run["counts"], dict) else run["counts"]
     numbers = range(min(games, run["played"], max(counts)))
     pairings = defaultdict[str, list[StoredGame]](list)
@@ -109,11 +111,23 @@ def _calls_by_game(folder: Path, games: int, swept: Sequence[str]) -> dict[str, 
     """Of calls for one turn, the latest counts: an earlier one is of a game that was given up."""
     latest = defaultdict[str, dict[tuple[int, int], list[Call]]](dict)
     for call in read_calls(folder / CALLS) if (folder / CALLS).exists() else ():
+        if not _is_whole(call):
+            raise InputError(f"{folder / CALLS}: the call {call['id']} is not as cardsbot wrote it")
         if call["game"] < games and not call["unheard"]:
             turns = latest[_key(call["pair"], call["game"], [call.get(name) for name in swept])]
             when = call["turn"], call["seat"]
             turns[when] = [*turns.get(when, [])[: call["attempt"]], call]
     return {key: [c for each in turns.values() for c in each] for key, turns in latest.items()}
+
+
+def _is_whole(call: Call) -> bool:
+    match call:
+        case {
+            "pair": str(), "game": int(), "turn": int(), "seat": int(), "attempt": int(),
+            "unheard": _, "problem": str() | None, "messages": list(messages),
+        }:  # fmt: skip
+            return all(isinstance(m, dict) and m.keys() >= {"role", "content"} for m in messages)
+    return False
 
 
 def _pairing(

@@ -43,9 +43,10 @@ _NEEDED = {"pairs": list, "played": int, "complete": bool, "files": dict, "exact
 
 def read_json(path: Path) -> Any:
     """Read a JSON file, or raise an `InputError` that names it."""
+    text = read_text(path, _MAX_CHARACTERS)
     try:
-        return json.loads(read_text(path, _MAX_CHARACTERS))
-    except (json.JSONDecodeError, RecursionError) as error:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid JSON: {error}") from None
 
 
@@ -57,9 +58,27 @@ def read_run(folder: Path) -> dict[str, Any]:
     version = run.get("format") if isinstance(run, dict) else None
     if type(version) is int and version > FORMAT:
         raise InputError(f"{folder / RUN}: has format {version}; it needs a newer cardsbot")
-    if version not in (2, FORMAT) or any(type(run.get(k)) is not v for k, v in _NEEDED.items()):
+    if version not in (2, FORMAT) or not _is_whole(run):
         raise InputError(f"{folder / RUN}: is not the record of a run, or is damaged")
     return run
+
+
+def _is_whole(run: dict[str, Any]) -> bool:
+    if "seed" not in run or any(type(run.get(key)) is not kind for key, kind in _NEEDED.items()):
+        return False
+    counts = run.get("counts", None if run["played"] else [])
+    # Saved games have a count for each pairing, and a batch has one for each setup.
+    counts = list(counts.values()) if isinstance(counts, dict) else counts
+    lengths = [
+        each[0] if isinstance(each, list) and each else None for each in run["files"].values()
+    ]
+    return (
+        isinstance(counts, list)
+        and (bool(counts and run["pairs"]) or not run["played"])
+        and all(type(each) is int and each >= 0 for each in (run["played"], *counts, *lengths))
+        and all(isinstance(pair, str) for pair in run["pairs"])
+        and isinstance(run.get("sweep", {}), dict)
+    )
 
 
 class Folder:

@@ -68,9 +68,9 @@ def load_records(
     ]
     numbers: Any = [games] if isinstance(games, Integral) else games
     if numbers is not None:
-        last = max(part.count for part in wanted) - 1
+        last = max((part.count for part in wanted), default=0) - 1
         if last < 0:
-            raise InputError(f"{path}: has no finished games of {wanted[0].pair} yet")
+            raise InputError(f"{path}: has no finished games of {pair or 'any pair'} yet")
         numbers = [whole_number(f"{path}: a game's number", each, 0, last) for each in numbers]
     return _replays(path, run, parts, wanted, numbers)
 
@@ -266,7 +266,7 @@ class _Table:
 
     def _key_after(self, at: int) -> tuple[int, int]:
         """The key of the line after the one that a byte is in."""
-        self._file.seek(at)
+        self._file.seek(max(at, 0))
         if at + len(self._file.readline()) >= self._end:
             return len(self._ranks), 0
         return self._key(self._file.readline())

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cardsbot.agents.llm.calls import read_calls
+from cardsbot.agents.llm.calls import USAGE, read_calls
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.files import CALLS, GAMES, TEXTS, TURNS, TYPED, FilePath, read_text
 from cardsbot.base.tables import from_cell, number, records
@@ -263,13 +263,17 @@ def _read(path: Path, rows: int | None, needed: list[str]) -> "pd.DataFrame":
         raise InputError(f"{path}: is not a table as cardsbot writes it: {error}") from None
     if missing := [name for name in needed if name not in table]:
         raise InputError(f"{path}: line 1 must name, between commas, {', '.join(missing)}")
+    if not isinstance(table.index, pd.RangeIndex):  # pandas would shift every column.
+        raise InputError(f"{path}, line 2: has more cells than the header")
     for name in table:
         if name in TEXT_COLUMNS:
             cells = table[name].dropna().unique()
             guarded = {cell: from_cell(cell) for cell in cells if cell[:1] == "'"}
             table[name] = table[name].replace(guarded)
-        elif name in needed and len(table) and table[name].dtype.kind not in "bi":
-            right = table[name].map(str).str.fullmatch(r"(?i)\d+(\.0)?|true|false")
-            row = int(right.to_numpy().argmin())
-            raise InputError(f"{path}, line {row + 2}: {name} cannot be {table[name][row]!r}")
+        elif name in (*needed, *USAGE) and len(table):
+            kind, form = ("b", "(?i)true|false|0|1") if name == "won" else ("i", r"\d{1,18}(\.0)?")
+            ones = name == "won" and table[name].isin([0, 1]).all()
+            if table[name].dtype.kind != kind and not ones:
+                row = int(table[name].map(str).str.fullmatch(form).to_numpy().argmin())
+                raise InputError(f"{path}, line {row + 2}: {name} cannot be {table[name][row]!r}")
     return table

@@ -5,8 +5,6 @@ docs/pomdp-format.md describes the formats.
 
 import itertools
 import re
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,7 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, read_text, reading, writing
+from cardsbot.base.files import DAMAGED_ARCHIVE, FilePath, read_text, reading, writing
 from cardsbot.solvers.controller import can_evaluate, graph_values
 from cardsbot.solvers.model import MAX_ACTIONS, MAX_STATES, Model
 from cardsbot.solvers.policy import MAX_DENSE_NUMBERS, Edges, Group, Policy
@@ -342,7 +340,7 @@ def _read_arrays(path: FilePath) -> Policy:
                 return _from_arrays(dict(stored))
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except (ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error):
+    except DAMAGED_ARCHIVE:
         raise InputError(f"{path}: damaged, or not a policy that cardsbot saved") from None
     raise InputError(
         f"{path}: format {version} is newer than this cardsbot reads ({FORMAT}); upgrade cardsbot"

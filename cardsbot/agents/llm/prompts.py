@@ -57,7 +57,8 @@ class Prompts:
 
     def fill(self, name: str, values: Mapping[str, object]) -> str:
         """Return a template with its placeholders replaced. No value is searched for more."""
-        return self._templates[name].substitute(values)
+        text = self._templates[name].substitute(values)
+        return text.encode(errors="replace").decode()  # A reply's lone surrogate could not be sent.
 
 
 def _templates_in(folder: Path) -> dict[str, Path]:
