@@ -188,3 +188,11 @@ def test_piped_texts_may_have_any_line_ends(cli, monkeypatch, end):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(piped, newline="\n"))
     lines = cli("corpus", "parse", "--talk=open", "-")[1].splitlines()
     assert [line.partition(":")[0] for line in lines] == ["card_at", "not understood", "found"]
+
+
+def test_waiting_for_the_compiler_does_not_count_in_the_time_left(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "monotonic", iter([0, 20, *range(30, 100)]).__next__)
+    with progress.progress_bar("Solving", announce=False) as show:
+        for done in range(13):
+            show(done / 100)
+    assert capsys.readouterr().err == "Solving: 1%\nSolving: 12%, about 0:01:28 left\n"

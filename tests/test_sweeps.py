@@ -157,11 +157,12 @@ def test_a_long_run_reports_its_progress_to_a_log(monkeypatch, capsys):
     monkeypatch.setattr("cardsbot.base.progress.monotonic", iter(range(100)).__next__)
     monkeypatch.setattr("cardsbot.base.progress.FIRST_LINE", 3)
     with progress.Progress(1000, 500).showing("Playing") as advance:
-        for _ in range(8):
+        for _ in range(13):
             advance(10)
     assert capsys.readouterr().err.splitlines() == [
-        "Playing: 540 of 1,000 games, about 0:00:46 left",
-        "Playing: 570 of 1,000 games, about 0:00:43 left",
+        "Playing: 540 of 1,000 games",
+        "Playing: 570 of 1,000 games",
+        "Playing: 630 of 1,000 games, about 0:00:37 left",
     ]
 
 

@@ -1,6 +1,7 @@
 """Progress on standard error: a bar on a terminal, and in a log a line now and then."""
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -12,6 +13,8 @@ Show = Callable[..., None]
 
 FIRST_LINE, LONGEST_GAP = 3.0, 60.0
 """In seconds. The gaps between a log's lines double, from the first up to the longest."""
+_FEWEST_REPORTS, _MOST_REPORTS = 8, 2000
+"""On which an estimate of the time left rests."""
 _silent = False
 relay: ContextVar[Callable[[str, float], None] | None] = ContextVar("relay", default=None)
 """If a thread sets this, its `progress_bar` shows nothing, and passes on the title and share."""
@@ -32,7 +35,18 @@ class Meter:
     """Times a job, which may have several titled parts, and estimates the time left."""
 
     def __init__(self) -> None:
-        self._seconds, self._gained, self._line_at = 0.0, 0.0, FIRST_LINE
+        self._seconds, self._line_at = 0.0, FIRST_LINE
+        self._reports = deque[tuple[float, float]](maxlen=_MOST_REPORTS)
+
+    def _time_left(self) -> str:
+        """Go by the pace of the later half of the reports: the first ones wait for compiling."""
+        if self._seconds < FIRST_LINE or len(self._reports) < _FEWEST_REPORTS:
+            return ""
+        (then, before), (now, share) = self._reports[len(self._reports) // 2], self._reports[-1]
+        if share <= before:
+            return ""
+        left = max(1 - share, 0) * (now - then) / (share - before)
+        return f", about {timedelta(seconds=round(min(left, 1e9)))} left"
 
     @contextmanager
     def showing(self, title: str, announce: bool = False) -> Iterator[Show]:
@@ -42,19 +56,15 @@ class Meter:
             title: What is being done.
             announce: Whether a log gets the title at once, as a wait that nobody asked for should.
         """
-        last: tuple[float, float] | None = None
+        last: float | None = None
 
         def show(share: float, note: str = "") -> None:
             nonlocal last
             now = monotonic()
-            if last:  # Time counts from the first report, which may have waited for compiling.
-                self._seconds += now - last[0]
-                self._gained += share - last[1]
-            last, note = (now, share), note or f"{share:.0%}"
-            if self._seconds >= FIRST_LINE and self._gained > 0:
-                left = max(1 - share, 0) * self._seconds / self._gained
-                note += f", about {timedelta(seconds=round(min(left, 1e9)))} left"
-            display(share, note)
+            self._seconds += 0 if last is None else now - last
+            last = now
+            self._reports.append((self._seconds, share))
+            display(share, (note or f"{share:.0%}") + self._time_left())
 
         def log(share: float, note: str) -> None:
             if self._seconds >= self._line_at:
