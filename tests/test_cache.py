@@ -1,16 +1,21 @@
 import os
 import shutil
 import sys
+import threading
+import time
 from types import ModuleType
+from typing import NamedTuple
 
 import numba
 import numpy as np
 import pytest
 
 from cardsbot import make_agent, make_game
+from cardsbot.agents import store
+from cardsbot.agents.params import ListenerParams
 from cardsbot.agents.pomdp import solving
 from cardsbot.base import cache as user_cache
-from cardsbot.base import machine_code
+from cardsbot.base import machine_code, progress
 from cardsbot.base.fingerprint import fingerprint
 
 RANDOM = ["-m", "cardsbot", "simulate", "--pair=random,random", "--regions=3", "--json"]
@@ -182,7 +187,7 @@ def test_an_edit_on_disk_after_import_does_not_reach_the_key(spawn, write):
 
 def test_kernels_still_run_if_numba_has_changed_inside(load, monkeypatch):
     assert load(KERNELS).second() == 11
-    monkeypatch.delattr(numba.core.compiler.CompileResult, "_rebuild")
+    monkeypatch.delattr(numba.core.codegen.Codegen, "unserialize_library")
     with pytest.warns(RuntimeWarning, match="cannot be cached"):
         assert load(KERNELS).second() == 11
 
@@ -335,8 +340,8 @@ SHARING = """
 from cardsbot.base import second_core
 from cardsbot.base.jit import kernel
 from shared import double, toy
-with second_core.share(toy):
-    print(kernel(lambda: 1)(), double(4), double.get_metadata(double.signatures[0]) is None)
+second_core.share(toy)
+print(kernel(lambda: 1)(), double(4), double.get_metadata(double.signatures[0]) is None)
 """
 
 
@@ -346,6 +351,60 @@ def test_a_second_process_compiles_its_share_or_else_the_first(
 ):
     write("shared.py", SHARED)
     script = f"import sys; sys.path.append({str(tmp_path)!r})\n{SHARING}"
-    settings = {"CARDSBOT_CACHE": tmp_path / "cache", "TOY_FAILS": fails}
-    script = f"import numba; numba.config.NUMBA_DEFAULT_NUM_THREADS = 2\n{script}"
+    settings = {"CARDSBOT_CACHE": tmp_path / "cache", "TOY_FAILS": fails, "NUMBA_NUM_THREADS": 2}
     assert spawn("-c", script, **settings).communicate() == (printed, "")
+
+
+LARGE = """
+from cardsbot.base.jit import cached, helper, kernel
+@helper
+def inner(n):
+    return max(n, 3)
+@cached
+@helper
+def large(n):
+    return inner(n) + 1
+first, second = kernel(lambda n: large(n)), kernel(lambda n: 10 * large(n))
+"""
+
+
+def test_a_cached_helper_serves_another_kernel_until_its_code_changes(load):
+    assert load(LARGE).first(5) == 6
+    again = load(LARGE)
+    assert (again.second(1), again.inner.signatures) == (40, [])
+    assert load(LARGE.replace("max(n, 3)", "max(n, 7)")).second(1) == 80
+
+
+def test_being_quiet_does_not_change_what_a_policy_is_kept_under():
+    usual = fingerprint(solving.solve_listener)
+    with progress.silenced():
+        assert fingerprint(solving.solve_listener) == usual
+
+
+class Made(NamedTuple):
+    thread: np.ndarray
+
+
+def slowly(game, params, steps):
+    with progress.progress_bar("Making") as show:
+        for step in range(steps):
+            show(step / steps)
+            time.sleep(0.01)
+    return Made(np.array(threading.current_thread().name))
+
+
+def made(steps):
+    return store.tables(make_game("regions"), ListenerParams(), Made, slowly, steps)
+
+
+def test_tables_asked_for_early_are_made_on_another_thread(load):
+    with store.preparing(lambda: made(3)):
+        assert made(2).thread == threading.current_thread().name != made(3).thread
+
+
+def test_tables_asked_for_early_are_abandoned_with_their_block(load, tmp_path):
+    before = threading.active_count(), sys.getswitchinterval()
+    with pytest.raises(KeyboardInterrupt), store.preparing(lambda: made(10**4)):
+        raise KeyboardInterrupt
+    assert (threading.active_count(), sys.getswitchinterval()) == pytest.approx(before)
+    assert not list(tmp_path.glob("policies/*"))

@@ -103,7 +103,7 @@ class _Early:
         self._title, self._share, self._cancelled = "Preparing a bot (first use only)", 0.0, False
 
     def start(self, entry: str, make: Callable[[], Any]) -> NoReturn:
-        # The solver retakes the interpreter's lock after each kernel, and must not wait long for it.
+        # A solver retakes the interpreter's lock after each kernel, and must not wait long.
         sys.setswitchinterval(_SWITCH_SECONDS)
         self._thread.submit(progress.relay.set, self._report)
         self._entry, self._made, _early[entry] = entry, self._thread.submit(make), self

@@ -22,11 +22,13 @@ from numba.np import arrayobj
 
 _LONGEST_INLINED = 300
 """A function of more lines of LLVM IR is called, as inlining it would only optimise it again."""
+_GC_THRESHOLDS = 30_000, 1000, 1000
+"""Compiling makes millions of objects, which the usual thresholds would have visited many times."""
 _sizes: dict[str, int] = {}
 
 
 class Compiler(compiler.Compiler):
-    """Numba's compiler, with the parts below, fewer passes and no garbage collection."""
+    """Numba's compiler, with the parts below, fewer passes and less garbage collection."""
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         super().__init__(*arguments, **keywords)
@@ -35,16 +37,15 @@ class Compiler(compiler.Compiler):
         state.targetctx.__class__ = _Target  # Numba has just made this copy for us.
 
     def compile_extra(self, function: Any) -> Any:
-        kind = _HelperLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        kind = HelperLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        collecting = gc.isenabled()
-        gc.disable()
+        thresholds = gc.get_threshold()
+        gc.set_threshold(*_GC_THRESHOLDS)
         try:
             return super().compile_extra(function)
         finally:
-            if collecting:
-                gc.enable()
+            gc.set_threshold(*thresholds)
 
     def define_pipelines(self) -> list[Any]:
         [pipeline] = super().define_pipelines()
@@ -179,10 +180,17 @@ class _KernelLibrary(_Library):
         builder.getModulePassManager().run(self._final_module, builder)
 
 
-class _HelperLibrary(_Library):
+class HelperLibrary(_Library):
     """A helper, which stays as LLVM IR until a kernel links it in."""
 
     _emitted = False
+
+    @classmethod
+    def from_bitcode(cls, target: Any, name: str, bitcode: bytes) -> "HelperLibrary":
+        """Return the library whose `serialize_using_bitcode` gave this."""
+        library = cls(target, name)
+        library._final_module, library._finalized = llvm.parse_bitcode(bitcode), True
+        return library
 
     def _optimize_final_module(self) -> None:
         pass

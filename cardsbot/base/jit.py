@@ -39,15 +39,19 @@ def kernel(function: Function) -> Function:
     is never reordered, so results do not depend on the width of the processor's vectors.
     """
     function = getattr(function, "py_func", function)
-    compiled = numba.njit(function, nogil=True, **_OPTIONS)
-    if not numba.config.DISABLE_JIT:
-        compiled._cache = MachineCodeCache(compiled)
-    return cast(Function, compiled)
+    return cached(cast(Function, numba.njit(function, nogil=True, **_OPTIONS)))
 
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels may call, as part of them. `kernel` takes one too."""
     return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def cached(compiled: Function) -> Function:
+    """Keep a large helper in the cache by itself, for other kernels and for `second_core`."""
+    if not numba.config.DISABLE_JIT:
+        cast(Any, compiled)._cache = MachineCodeCache(compiled)
+    return compiled
 
 
 def by_type(function: Function) -> Function:

@@ -19,7 +19,7 @@ from numba import types
 from numba.core import compiler
 
 from cardsbot.base import cache, second_core
-from cardsbot.base.compiler import needs_symbols
+from cardsbot.base.compiler import HelperLibrary, needs_symbols
 from cardsbot.base.fingerprint import fingerprint
 
 _RESULTS = {str(kind): kind for kind in (types.none, types.boolean, types.int64, types.float64)}
@@ -56,7 +56,7 @@ def _classes(kind: Any) -> Iterator[Any]:
 
 
 class MachineCodeCache:
-    """Keeps a kernel's machine code in our cache, under the fingerprint of what it is built from.
+    """Keeps a kernel's machine code, or a helper's LLVM IR, under the fingerprint of its source.
 
     This takes the place of a dispatcher's own cache, and so relies on Numba's private interface.
     If that has changed, kernels are compiled in each process.
@@ -71,9 +71,7 @@ class MachineCodeCache:
     def load_overload(self, arguments: Any, context: Any) -> Any:
         with _or_compile():
             entry = self._entry(arguments, context.codegen())
-            if (content := cache.load(entry)) is None:
-                second_core.wait_or_start(self._module)
-                content = cache.load(entry)
+            content = cache.load(entry) or second_core.await_entry(self._module, entry)
             if content is not None:
                 return self._rebuild(content, arguments, context)
             # Numba tells symbols apart by a counter, which would repeat between processes.
@@ -87,7 +85,10 @@ class MachineCodeCache:
                 return
             if returns not in _RESULTS or not is_current():
                 return
-            _, _, code = result.library.serialize_using_object_code()
+            if isinstance(result.library, HelperLibrary):
+                code = result.library.serialize_using_bitcode()[2:]
+            else:
+                _, _, code = result.library.serialize_using_object_code()
             names = [result.fndesc.mangled_name, result.fndesc.env_name, returns]
             content = io.BytesIO()
             np.savez(content, names, *(np.frombuffer(part, np.uint8) for part in code))
@@ -107,7 +108,12 @@ class MachineCodeCache:
     def _rebuild(self, content: bytes, arguments: Any, context: Any) -> Any:
         from numba.core import environment, funcdesc
 
-        names, *code = np.load(io.BytesIO(content)).values()
+        names, *parts = np.load(io.BytesIO(content)).values()
+        code = tuple(part.tobytes() for part in parts)
+        if len(code) == 1:
+            library = HelperLibrary.from_bitcode(context.codegen(), self._name, *code)
+        else:
+            library = context.codegen().unserialize_library((self._name, "object", code))
         symbol, env_name, returns = names.tolist()
         signature = _RESULTS[returns](*arguments)
         described = funcdesc.FunctionDescriptor(
@@ -125,17 +131,19 @@ class MachineCodeCache:
             argtypes=signature.args,
             env_name=env_name,
         )
-        return compiler.CompileResult._rebuild(
-            context,
-            libdata=(self._name, "object", tuple(part.tobytes() for part in code)),
+        env = environment.Environment.from_fndesc(described)
+        return compiler.compile_result(
+            typing_context=context.typing_context,
+            target_context=context,
+            entry_point=context.get_executable(library, described, env),
+            library=library,
             fndesc=described,
-            env=environment.Environment.from_fndesc(described),
+            environment=env,
             signature=signature,
             objectmode=False,
             lifted=(),
-            typeann="",
+            type_annotation="",
             reload_init=[],
-            referenced_envs=(),
         )
 
 

@@ -163,8 +163,10 @@ class Batch:
         """Ask for the tables of the built-in bot that the first setting needs last."""
         game = self.setups[0].game
         agents = [agent for pairing in self._ready.values() for agent in pairing.agents]
-        for bot in [each for each in agents if is_built_in(each) and is_compiled(each, game)][-1:]:
-            bot.brain(game.public, 1)
+        for bot in reversed(agents):
+            if isinstance(bot, Bot) and is_built_in(bot) and is_compiled(bot, game):
+                bot.brain(game.public, 1)
+                return
 
     def play(
         self,

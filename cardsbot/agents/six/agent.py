@@ -46,9 +46,10 @@ from cardsbot.agents.six.state import (
     read_row,
     write_row,
 )
+from cardsbot.base import second_core
 from cardsbot.base.errors import InputError
-from cardsbot.base.jit import as_int, helper, implements, kernel
-from cardsbot.game import Game, Insight
+from cardsbot.base.jit import Bound, as_int, cached, helper, implements, kernel
+from cardsbot.game import Game, Insight, make_game
 from cardsbot.game.rules import HEARD, PLACE, TURN
 from cardsbot.tasks.six.cards import CARDS, HAND, N_CARDS, N_RUNS, RUNS
 from cardsbot.tasks.six.messages import DECLARE, STAY, WITHDRAW
@@ -117,6 +118,7 @@ class SixBot(Bot):
 
     def brain(self, game: Any, slots: int) -> SixAgentState:
         """Return a new state for `slots` games at once."""
+        second_core.share(compile_later_helpers, planning, speech, dialogue)
         places, charge = game.n_places, game.channel.message_cost
         params = self.params.replace(
             speaks=self.params.speaks and not game.channel.mute,
@@ -334,6 +336,7 @@ def _speak(state: PlayerState, tables: SixTables) -> int:
     return speech.fixed_action(read_row(me.outbox, as_int(0)), me.n_given)
 
 
+@cached
 @helper
 def _take_turn(state: PlayerState, tables: SixTables, seen: np.ndarray) -> int:
     me, player = state.me, as_int(ME)
@@ -390,3 +393,17 @@ def _decide(agent: SixAgentState, slot: int, seen: np.ndarray) -> int:
         me.n_heard = 0 < seen[HEARD] < len(tables.messages)  # It ignores users' kinds of message.
         write_row(me.inbox, as_int(0), read_row(tables.messages, seen[HEARD] * me.n_heard))
     return _take_turn(state, tables, seen)
+
+
+def compile_later_helpers() -> None:
+    """Compile the helpers that a turn reaches last, which are a second process's share."""
+    Bound(_name_later_helpers, SixBot().brain(make_game("six").public, 1))
+
+
+@helper
+def _name_later_helpers(agent: SixAgentState) -> None:
+    state, tables = PlayerState(agent.variables[0], *arrays_of(agent, as_int(0))), agent.tables
+    planning.evaluate_runs(state, tables.quantiles)
+    speech.value_messages(state, tables)
+    dialogue.say(state, tables, read_row(state.me.candidates, as_int(0)))
+    planning.route_step(state, tables, as_int(ME), state.me.place, state.me.hand)

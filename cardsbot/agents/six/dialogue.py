@@ -48,7 +48,7 @@ from cardsbot.agents.six.state import (
     suit_of,
     write_row,
 )
-from cardsbot.base.jit import as_int, helper
+from cardsbot.base.jit import as_int, cached, helper
 from cardsbot.tasks.six.cards import N_CARDS, N_RUNS
 
 
@@ -218,6 +218,7 @@ def hear(state: PlayerState, tables: SixTables, message: Message) -> None:
         me.n_questions += 1
 
 
+@cached
 @helper
 def say(state: PlayerState, tables: SixTables, message: Message) -> None:
     """Put a message in the outbox, and update the state of the dialogue on it.

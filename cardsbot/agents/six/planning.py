@@ -45,7 +45,7 @@ from cardsbot.agents.six.state import (
     has,
     sample_mean,
 )
-from cardsbot.base.jit import as_int, helper
+from cardsbot.base.jit import as_int, cached, helper
 from cardsbot.tasks.six.cards import HAND, LENGTH, N_CARDS, N_RUNS
 from cardsbot.tasks.six.messages import DROP, PICK_UP, STAY
 from cardsbot.tasks.six.rules import RUN_CARDS
@@ -260,6 +260,7 @@ def _value_cards(me: Any) -> None:
                     me.hold_value[player, card] += me.p_run[run] * params.spare_value
 
 
+@cached
 @helper
 def evaluate_runs(state: PlayerState, quantiles: np.ndarray) -> None:
     """Compute each run's cost and probability, and each card's value, from the belief.
@@ -381,6 +382,7 @@ def _weigh_places(
     return most
 
 
+@cached
 @helper
 def route_step(state: PlayerState, tables: SixTables, player: int, start: int, hand: int) -> int:
     """Improve the route that is kept from turn to turn, and set `route_value`.

@@ -67,7 +67,7 @@ from cardsbot.agents.six.state import (
     sample_mean,
     write_row,
 )
-from cardsbot.base.jit import as_int, helper
+from cardsbot.base.jit import as_int, cached, helper
 from cardsbot.tasks.six import messages as actions
 from cardsbot.tasks.six.cards import HAND, N_CARDS, N_RUNS, as_bits
 
@@ -385,6 +385,7 @@ def owes_answer(me: Any) -> bool:
     return bool(me.n_questions != 0 or (me.owes_reply != 0 and me.turn % 2 == me.seat))
 
 
+@cached
 @helper
 def value_messages(state: PlayerState, tables: SixTables) -> None:
     """Set `candidates` and `values` to the best messages and their `message_value`, best first.
