@@ -28,7 +28,6 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -225,12 +224,10 @@ def solve(
         stopped = "precision" if solver.converged else stopped
         return Solution(**end, policy=policy, converged=solver.converged, stopped=stopped)
 
+    if method == "tandem" and threads > 1:
+        second_core.share(bound_toy_model)
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
-    with (
-        second_core.share(bound_toy_model) if method == "tandem" and threads > 1 else nullcontext(),
-        event.install_listener("numba:compiler_lock", clock),
-        ThreadPoolExecutor(2) as pool,
-    ):
+    with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
         try:
             running = pool.submit(run)
             while not running.done():
