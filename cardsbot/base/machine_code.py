@@ -71,7 +71,7 @@ class MachineCodeCache:
     def load_overload(self, arguments: Any, context: Any) -> Any:
         with _or_compile():
             entry = self._entry(arguments, context.codegen())
-            content = cache.load(entry) or second_core.await_entry(self._module, entry)
+            content = cache.load(entry) or second_core.await_entry(self._compiled, entry)
             if content is not None:
                 return self._rebuild(content, arguments, context)
             # Numba tells symbols apart by a counter, which would repeat between processes.

@@ -12,7 +12,6 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from types import ModuleType
 
 import numba
 
@@ -21,35 +20,36 @@ from cardsbot.base import cache
 
 @dataclass
 class _Share:
-    modules: tuple[str, ...]
+    functions: tuple[object, ...]
     process: "subprocess.Popen[bytes] | None" = None
 
 
 _shares: dict[Callable[[], object], _Share] = {}
 
 
-def share(toy_problem: Callable[[], object], *modules: ModuleType) -> None:
-    """Leave the cached functions of some modules to a second process.
+def share(toy_problem: Callable[[], object], *functions: object) -> None:
+    """Leave some kernels or cached helpers to a second process.
 
     It starts only if some other kernel turns out not to be in the cache, and at most once.
 
     Args:
         toy_problem: A module's function, which has them compiled.
-        modules: The modules; by default that of `toy_problem`.
+        functions: The kernels and helpers; by default all those of that module.
     """
-    names = tuple(module.__name__ for module in modules)
-    _shares.setdefault(toy_problem, _Share(names or (toy_problem.__module__,)))
+    _shares.setdefault(toy_problem, _Share(functions))
 
 
-def await_entry(module: str, entry: str) -> bytes | None:
-    """Return a missing cache entry once a second process has made it, or None if none will.
+def await_entry(function: Callable[..., object], entry: str) -> bytes | None:
+    """Return a function's missing cache entry once a second process has made it, or else None.
 
-    This starts the processes for other modules than the entry's.
+    This starts the processes whose share the function is not.
     """
     for toy_problem, own in list(_shares.items()):
-        if module not in own.modules:
+        whole_module = not own.functions and function.__module__ == toy_problem.__module__
+        is_shared = whole_module or function in own.functions
+        if not is_shared:
             own.process = own.process or _start(toy_problem)
-        while module in own.modules and own.process and own.process.poll() is None:
+        while is_shared and own.process and own.process.poll() is None:
             with suppress(subprocess.TimeoutExpired):
                 own.process.wait(0.02)
             if content := cache.load(entry):

@@ -118,7 +118,8 @@ class SixBot(Bot):
 
     def brain(self, game: Any, slots: int) -> SixAgentState:
         """Return a new state for `slots` games at once."""
-        second_core.share(compile_later_helpers, planning, speech, dialogue)
+        later = planning.evaluate_runs, speech.value_messages, dialogue.say, planning.route_step
+        second_core.share(compile_later_helpers, *later)
         places, charge = game.n_places, game.channel.message_cost
         params = self.params.replace(
             speaks=self.params.speaks and not game.channel.mute,
