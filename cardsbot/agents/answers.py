@@ -29,33 +29,41 @@ class AnswersQuestions(Implementation):
         self.compiled = game.talk != "open"
 
     def agent(self) -> "Answerer":
-        return Answerer(_CompiledPart(self.bot))
+        return Answerer(self)
+
+    def card_belief(self, state: Any, seen: np.ndarray) -> np.ndarray:
+        """Return `[p]`, the `belief` of `explain`, without the time that the rest of it takes."""
+        raise NotImplementedError
 
 
 class _CompiledPart(Bot):
-    """Plays by another bot's agent state."""
+    """Plays by the agent state of an implementation's bot, which reads one message a turn."""
 
     stochastic = False
 
-    def __init__(self, bot: Bot) -> None:
-        self._bot = bot
+    def __init__(self, implementation: AnswersQuestions) -> None:
+        self._implementation = implementation
 
     def brain(self, game: Game, slots: int) -> Any:
-        return self._bot.brain(game, slots)
+        return self._implementation.bot.brain(game, slots)
 
     def explain(self, game: Game, state: Any, seen: np.ndarray) -> Insight:
-        return self._bot.explain(game, state, seen)
+        insight: Insight = self._implementation.bot.explain(game, state, seen)
+        return insight
+
+    def card_belief(self) -> np.ndarray:
+        return self._implementation.card_belief(self._brain, self._seen)
 
 
 class Answerer:
-    """An agent for open talk about one card, made of a bot that reads one message a turn.
+    """An agent for open talk about one card.
 
     Args:
-        bot: It chooses the moves and the unprompted messages. Its insight must have a belief.
+        implementation: It chooses the moves and the unprompted messages.
     """
 
-    def __init__(self, bot: Bot) -> None:
-        self._bot = bot
+    def __init__(self, implementation: AnswersQuestions) -> None:
+        self._bot = _CompiledPart(implementation)
 
     def reset(self, game: Game, seat: int, rng: np.random.Generator) -> None:
         """Get ready for a new game."""
@@ -109,7 +117,7 @@ class Answerer:
         if question.act == "ask_card":
             found = observation["card_here"]
             return self._describe("card_at", place) if found else game.say("dont_know")
-        possible = np.asarray(self._bot.insight().belief) > 0
+        possible = self._bot.card_belief() > 0
         true = game.description_truths[question.meaning, possible]
         return game.say("yes" if true.all() else "dont_know" if true.any() else "no")
 

@@ -202,11 +202,16 @@ class LiteralFilter:
             InputError: If the game has no such action or observation.
         """
         self.game.layout.write(observation, self._seen)
+        spoke = isinstance(action, str)
+        self.follow(1 + self.game.n_moves if spoke else self.game.check_action(action), self._seen)
+        return self.belief
+
+    def follow(self, action: int, seen: np.ndarray) -> None:
+        """As `update`, unchecked, for an action's number and a seat's row of a game's state."""
         if self._update is None:
             self._update = Bound(_update_filter, self._tables, self._belief, self._seen, numbers=1)
-        spoke = isinstance(action, str)
-        self._update(1 + self.game.n_moves if spoke else self.game.check_action(action))
-        return self.belief
+        self._seen[:] = seen[: len(self._seen)]
+        self._update(action)
 
 
 class PolicyAgent:

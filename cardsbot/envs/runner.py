@@ -125,9 +125,7 @@ class EpisodeRunner:
     def _follow(self) -> None:
         episode = self.episode
         for seat, beliefs in self._filters.items():
-            # To the filter, a text that was not understood is one more message.
-            action = episode.actions[-1][seat] if episode.actions else 0
-            beliefs.update(min(action, self.game.n_actions - 1), episode.observe(seat))
+            beliefs.follow(episode.actions[-1][seat] if episode.actions else 0, episode.state[seat])
         if self.screen.mode == "human":
             self.render()
 

@@ -52,10 +52,18 @@ class ObservationFormat:
             fields["belief"] = spaces.Box(0.0, 1.0, (game.n_places,), np.float32)
         if self.text:
             fields["text"] = AnyText()
-        self._fields = dict(sorted(fields.items()))
-        self.space: spaces.Space = spaces.Dict(self._fields)
+        self.space: spaces.Space = spaces.Dict(dict(sorted(fields.items())))
         if flat:
-            self._width = spaces.flatdim(self.space)
+            # Where each one-hot field begins, and what each other field spans.
+            self._starts: dict[str, int] = {}
+            self._spans: dict[str, slice] = {}
+            self._width = 0
+            for name, space in sorted(fields.items()):
+                first, self._width = self._width, self._width + spaces.flatdim(space)
+                if isinstance(space, spaces.Discrete):
+                    self._starts[name] = first
+                else:
+                    self._spans[name] = slice(first, self._width)
             self.space = spaces.Box(0.0, 1.0, (self._width,), np.float32)
         if mask:
             allowed = spaces.Box(0, 1, (game.n_actions,), np.int8)
@@ -70,14 +78,12 @@ class ObservationFormat:
 
     def _flatten(self, fields: Mapping[str, Any], axes: tuple[int, ...]) -> np.ndarray:
         """As `gymnasium.spaces.flatten`, but for many observations at once."""
-        flat, first = np.zeros((*axes, self._width), np.float32), 0
-        for name, space in self._fields.items():
-            size = spaces.flatdim(space)
-            if isinstance(space, spaces.Discrete):
-                np.put_along_axis(flat, first + np.asarray(fields[name])[..., None], 1, axis=-1)
-            else:
-                flat[..., first : first + size] = fields[name]
-            first += size
+        flat = np.zeros((*axes, self._width), np.float32)
+        rows = np.indices(axes, sparse=True) if axes else ()
+        for name, first in self._starts.items():
+            flat[(*rows, first + fields[name])] = 1
+        for name, span in self._spans.items():
+            flat[..., span] = fields[name]
         return flat
 
 

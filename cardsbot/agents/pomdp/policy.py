@@ -155,7 +155,7 @@ class _SolvedPolicy(Implementation):
     def explain(self, state: PolicyState, seen: np.ndarray) -> Insight:
         """The belief's marginals, and the value of the best alpha vector of each action."""
         solved, places, place = state.solved, self.game.n_places, seen[PLACE]
-        _catch_up_first(state)
+        _catch_up_first(state, True)
         joint, partner = state.filter.beliefs[0].reshape(solved.prior.shape), None
         if joint.shape[1] == places**2 + 1 and not is_overridden(self.bot, "partner_model"):
             # A partner that has found the card believes in its place.
@@ -227,6 +227,13 @@ class DialogPolicy(AnswersQuestions, _SolvedPolicy):
 
         inputs = self._prices(), self._partner(), self.objective()
         return store.tables(self.game, self.bot.params, Solved, solve_dialog, *inputs)
+
+    def card_belief(self, state: PolicyState, seen: np.ndarray) -> np.ndarray:
+        _catch_up_first(state, False)
+        held = (
+            state.filter.lumped if state.filter.progress[0]["is_lumped"] else state.filter.beliefs
+        )
+        return held[0].reshape(self.game.n_places, -1).sum(axis=1)
 
     def _prices(self) -> np.ndarray:
         first = 1 + self.game.n_moves
@@ -362,10 +369,11 @@ def _best_of(
 
 
 @kernel
-def _catch_up_first(state: PolicyState) -> None:
+def _catch_up_first(state: PolicyState, whole: bool) -> None:
+    """Bring slot 0's belief up to date, and if it is wanted `whole`, out of its lumped form."""
     slot = as_int(0)
     _catch_up(state, slot)
-    if state.filter.progress[slot].is_lumped:
+    if whole and state.filter.progress[slot].is_lumped:
         _unlump(state, slot)
         _catch_up(state, slot)
 

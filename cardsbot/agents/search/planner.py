@@ -283,6 +283,15 @@ class ListenerPlanner(Implementation):
         """Return the listener that the bot imagines, if it speaks."""
         return None
 
+    def card_belief(self, state: PlannerState, seen: np.ndarray) -> np.ndarray:
+        """Return `[p]`, the probability that the card is at p."""
+        belief = state.beliefs[0, _STRANGER::2] + state.beliefs[0, _KIN::2]
+        if seen[CARD_HERE]:
+            belief = np.arange(self.game.n_places) == seen[PLACE]
+        elif not (state.memory[0]["length"] and belief.any()):  # It has not yet begun to search.
+            belief = self.game.parts == self.game.parts[seen[PLACE]]
+        return belief / belief.sum()
+
     def explain(self, state: PlannerState, seen: np.ndarray) -> Insight:
         """The belief, what its messages have told a literal listener, and its actions' values."""
         game, plans, me, place = self.game, state.plans, state.memory[0], seen.item(PLACE)
@@ -295,22 +304,17 @@ class ListenerPlanner(Implementation):
             said = [numbers.index(number) for number in sent if number in numbers]
             partner = listener.belief(said) * near
             partner /= partner.sum()
+        belief = self.card_belief(state, seen)
         if seen[CARD_HERE]:
-            belief = 1.0 * (np.arange(game.n_places) == place)
             if not listener:
                 return Insight(belief, note="waiting at the card")
             options = listener.options(said, place).items()
             values = {0: 0.0} | {game.n_moves + numbers[each]: value for each, value in options}
             return Insight(belief, partner, values, "moves saved, less the price of speech")
 
-        belief = state.beliefs[0].reshape(-1, 2).sum(axis=1)
-        if not (me["length"] and belief.any()):  # It has not yet begun to search.
-            belief = 1.0 * near
         route = state.routes[0, me["next"] : me["length"]]
         values = _step_values(tables, place, route[state.weights[0, route] > 0], state.weights[0])
-        return Insight(
-            belief / belief.sum(), partner, values, "expected turns to the card, negated"
-        )
+        return Insight(belief, partner, values, "expected turns to the card, negated")
 
 
 def _likelihood_rows(game: Game, noise: float) -> tuple[np.ndarray, np.ndarray]:
@@ -343,7 +347,7 @@ def _step_values(
     return values
 
 
-class DialogPlanner(AnswersQuestions, ListenerPlanner):
+class DialogPlanner(ListenerPlanner, AnswersQuestions):
     """DialogBot on squares."""
 
     uses = (
