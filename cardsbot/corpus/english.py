@@ -1,5 +1,6 @@
 """The places that a text asserts, as Potts's formulas, for fixed talk and for fitting."""
 
+import functools
 from typing import NamedTuple
 
 from cardsbot.language import Utterance
@@ -79,9 +80,20 @@ def assertions(text: str, before: str = "", own: frozenset[str] = frozenset()) -
             nothing, the place's role is "bare".
         own: As for `describe`.
     """
-    questions = (each for each in read(before, own) if each.kind in ("ask_card", "ask_partner"))
+    questions = (c for c in _read(before, own, "") if c.kind in ("ask_card", "ask_partner"))
     asked = next((Utterance(each.kind, None, each.cards) for each in questions), Utterance(""))
-    clauses = read(text, own, asked=asked.act)
+    return _assertions(text, asked, own).copy()
+
+
+@functools.lru_cache(maxsize=1024)
+def _read(text: str, own: frozenset[str], asked: str) -> list[Clause]:
+    """A text is needed twice: for what it says, and then for what it asks of the reply."""
+    return read(text, own, asked=asked)
+
+
+@functools.lru_cache(maxsize=4096)
+def _assertions(text: str, asked: Utterance, own: frozenset[str]) -> list[Description]:
+    clauses = _read(text, own, asked.act)
     deck = any(each.cards for each in clauses)
     found = any(each.kind == "found" for each in clauses)
     return [

@@ -179,6 +179,8 @@ def _parts(code: str, start: int) -> Iterator[re.Match[str]]:
 
 
 def _phrase(words: list[str], code: str, start: int) -> tuple[Mention | None, int]:
+    if not _PART.match(code, start):
+        return None, start
     parts: list[tuple[str, ...]] = []
     domain: tuple[str, ...] = ()
     exact, found = True, [*_parts(code, start)]

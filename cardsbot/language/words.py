@@ -82,8 +82,10 @@ def words_of(text: str, own: frozenset[str] = frozenset()) -> list[str]:
         word, size = typed[at], 1
         if word in own and _is_own(word, words[-1] if words else ""):
             words.append(f"&{word}")
+        elif word not in _LONGEST:
+            words.append(NUMBERS.get(word, word))
         else:
-            sizes = range(min(_LONGEST.get(word, 0), len(typed) - at), 0, -1)
+            sizes = range(min(_LONGEST[word], len(typed) - at), 0, -1)
             size = next((n for n in sizes if tuple(typed[at : at + n]) in PHRASES), 1)
             words += PHRASES.get(tuple(typed[at : at + size]), [NUMBERS.get(word, word)])
         at += size
