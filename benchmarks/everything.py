@@ -2,9 +2,10 @@
 
 Each cell is a whole process on one core, start-up included, with its peak memory. Warm runs have
 compiled code and policies cached. A cold run has an empty cache; there is one for the first N of
-the three sizes (by default only the small one). Words choose rows by name. Minigrid's rows need
-`minigrid`. The inputs are drawn at random, and nothing was tuned on them. `benchmarks/learned.py`
-times the learned models, which need corpora.
+the three sizes (by default only the small one). Words choose the rows whose names have them.
+Minigrid's rows need `minigrid`. The language model is a mock on 127.0.0.1 that answers at once. The
+inputs are drawn at random, and nothing was tuned on them. `benchmarks/learned.py` times the learned
+models, which need corpora.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import importlib.util
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
@@ -19,6 +21,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+import jobs
 import numpy as np
 import pandas as pd
 from agents import maze
@@ -65,6 +68,57 @@ def pomdp(states: int) -> str:
         Model(moves / 3, seen, rng.normal(size=(4, states)), 0.95), name := f"{states}.pomdp"
     )
     return name
+
+
+@cache
+def pomdpx(states: int) -> str:
+    """A known place on a ring, and a hidden one of 4 prizes, which is sensed noisily."""
+    places, rng = max(states // 4, 2), np.random.default_rng(SEED)
+
+    def table(tag: str, variable: str, parents: str, *entries: tuple[str, object]) -> str:
+        kind = "ValueTable" if tag == "Func" else "ProbTable"
+        rows = (
+            f"<Entry><Instance>{i}</Instance><{kind}>{v}</{kind}></Entry>\n" for i, v in entries
+        )
+        head = f"<{tag}><Var>{variable}</Var><Parent>{parents}</Parent><Parameter>"
+        return f"{head}{''.join(rows)}</Parameter></{tag}>"
+
+    steps = [(f"a{a} s{p} s{(p + a - 1) % places}", 1) for a in range(3) for p in range(places)]
+    pays = [(f"a1 s{p} -", " ".join(map(str, rng.normal(size=4)))) for p in range(places)]
+    senses = " ".join(map(str, (0.1 + 0.6 * np.eye(4)).round(1).ravel()))
+    Path(name := f"{states}.pomdpx").write_text(f"""<pomdpx><Discount>0.95</Discount><Variable>
+<StateVar vnamePrev="x0" vnameCurr="x1" fullyObs="true"><NumValues>{places}</NumValues></StateVar>
+<StateVar vnamePrev="y0" vnameCurr="y1"><NumValues>4</NumValues></StateVar>
+<ObsVar vname="o"><NumValues>4</NumValues></ObsVar>
+<ActionVar vname="a"><NumValues>3</NumValues></ActionVar><RewardVar vname="r"/></Variable>
+<InitialStateBelief>{table("CondProb", "x0", "null", ("s0", 1))}
+{table("CondProb", "y0", "null", ("-", "uniform"))}</InitialStateBelief>
+<StateTransitionFunction>{table("CondProb", "x1", "a x0", *steps)}
+{table("CondProb", "y1", "y0", ("- -", "identity"))}</StateTransitionFunction>
+<ObsFunction>{table("CondProb", "o", "y1", ("- -", senses))}</ObsFunction>
+<RewardFunction>{table("Func", "r", "a x0 y0", *pays)}</RewardFunction></pomdpx>""")
+    return name
+
+
+@cache
+def mock_model(_: int) -> str:
+    sys.path.append(str(HERE.parent / "tests"))
+    from mock_llm import Server
+
+    os.environ["OPENAI_API_KEY"] = "none"
+    return f"llm@model=mock@base_url={Server(keep=False).__enter__().url}"
+
+
+@cache
+def study_data(participants: int) -> str:
+    jobs.study(participants, name := f"study{participants}")
+    return name
+
+
+@cache
+def talk(games: int) -> str:
+    simulate(["pragmatic,pragmatic"], "squares", games, SEED, talk="open", out=f"talk{games}")
+    return f"talk{games}"
 
 
 @cache
@@ -140,6 +194,17 @@ ROWS = [
         200,
         f"{PLAY} --task {GUIDE}:Guide --pair {GUIDE}:Player,{GUIDE}:Player --games {{n}}",
     ),
+    Row(
+        "simulate, mock language model",
+        "games",
+        50,
+        PLAY + " --task squares --pair {file},pragmatic --games {n} --concurrency 8 --out out"
+        " --max-calls 100000",
+        mock_model,
+        needs="openai",
+    ),
+    Row("dialogues", "games", 50, "dialogues {file} --games {n} --out out.html", talk),
+    Row("evaluate", "deals", 20, "evaluate pragmatic --no-compare --games {n} --json"),
     Row("check", "games", 20, f"check {SWEEPER} --games {{n}}"),
     Row("Python: simulate", "games", 50_000, "batch({n})"),
     Row("Python: load_results", "games", 10_000, "load('{file}')", results, False),
@@ -157,6 +222,7 @@ ROWS = [
     ),
     Row("make_vec, 500 steps", "envs", 1_024, "vector('cardsbot:CardsSquares-v0', {n})"),
     Row("PettingZoo", "steps", 20_000, "parallel({n})"),
+    Row("text environment", "replies", 500, "text_env({n})"),
     Row("rgb_array", "frames", 200, "frames('cardsbot:CardsSquares-v0', {n})"),
     Row(
         "peer: Minigrid",
@@ -173,6 +239,16 @@ ROWS = [
         60,
         "watch --pair random,random --max-moves {n} --size 640x360 --record out.gif",
     ),
+    Row("notebook, a record", "turns", 100, "notebook({n})"),
+    Row("study, server and pilot", "participants", 20, "study({n})", needs="uvicorn"),
+    Row(
+        "study export",
+        "participants",
+        20,
+        "study export {file} --out out",
+        study_data,
+        needs="uvicorn",
+    ),
     Row("plot pairings", "games", 10_000, "plot pairings {file} --out out.pdf", results, False),
     Row(
         "plot heat-maps",
@@ -183,6 +259,15 @@ ROWS = [
         False,
     ),
     Row("solve --effort 1", "states", 200, "solve {file} --effort 1 --json", pomdp),
+    Row("solve .pomdpx", "states", 10_000, "solve {file} --effort 0.2 --json", pomdpx),
+    Row(
+        "solve --horizon",
+        "steps",
+        50,
+        "solve {file} --horizon {n} --effort 0.2 --json",
+        lambda _: pomdp(50),
+    ),
+    Row("solve --graph", "states", 200, "solve {file} --effort 0.2 --graph out.svg", pomdpx),
     Row("corpus stats", "games", 1_266, "corpus stats {file}", transcripts, False),
     Row("peer: pandas", "games", 1_266, "events('{file}')", transcripts, False),
     Row(
@@ -195,10 +280,12 @@ ROWS = [
     ),
     Row("corpus export", "games", 200, "corpus export {file} --out out", results),
     Row("Python: parse", "texts", 5_000, "english('{file}')", phrases, False),
+    Row("Python: parse open talk", "texts", 5_000, "chat('{file}')", phrases, False),
     Row("rsa table", "cells", 10_000, "rsa table {file} --json", lexicon_file, False),
     Row("Python: RSA, 20 times", "cells", 1_000_000, "rsa({n})", str, False),
     Row("peer: bare NumPy", "cells", 1_000_000, "rsa({n}, bare=True)", str, False),
     Row("rsa fit", "trials", 1_000, "rsa fit {file} --json", responses, False),
+    Row("rsa fit --bayes", "trials", 1_000, "rsa fit {file} --bayes --json", responses),
 ]
 
 
@@ -209,7 +296,7 @@ def run(row: Row, size: int, **environment: str) -> Run:
     if work.endswith(")"):
         path = os.pathsep.join([str(HERE), os.environ.get("PYTHONPATH", "")])
         return python("-c", f"import jobs; jobs.{work}", cores=1, PYTHONPATH=path, **environment)
-    return python("-m", "cardsbot", *shlex.split(work), cores=1, **environment)
+    return python("-m", "cardsbot", *shlex.split(work), "--quiet", cores=1, **environment)
 
 
 def measure(row: Row, colds: int) -> list[str]:

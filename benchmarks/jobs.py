@@ -1,5 +1,7 @@
 """The Python work that `everything.py` times. Each function imports only what a user would."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -82,6 +84,66 @@ def english(path):
 
     for text in Path(path).read_text().splitlines():
         parse(text)
+
+
+def chat(path):
+    import cardsbot
+
+    game = cardsbot.make_game("squares", talk="open")
+    for text in Path(path).read_text().splitlines():
+        game.parse(text)
+
+
+def text_env(replies):
+    import gymnasium
+
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from mock_llm import plays_well
+
+    env = gymnasium.make("cardsbot:CardsText-v0")
+    _, info = env.reset(seed=SEED)
+    for _ in range(replies):
+        *_, won, lost, info = env.step(plays_well(info["messages"]))
+        if won or lost:
+            _, info = env.reset()
+
+
+def notebook(turns):
+    """The display of a game that two random players play to its limit."""
+    import cardsbot
+
+    game = cardsbot.make_game("squares", max_moves=turns, talk="open")
+    cardsbot.play(game, ("random", "random"), (0, 1, game.n_places - 1), SEED)._repr_html_()
+
+
+STUDY = """
+practice = false
+rounds = [{max_moves = 30}]
+conditions = [{name = "person", partner = "human", fallback = "bot"}, {name = "bot"}]
+[timing]
+step_seconds = 0.1
+characters_per_second = 1000
+reply_seconds = 0
+wait_seconds = 1
+agent_wait_seconds = 0
+pause_seconds = 0
+"""
+
+
+def study(participants, folder="out"):
+    """A server, and scripted participants who come 50 at a time for a round of 3 seconds."""
+    from cardsbot.study.scripted import pilot
+
+    Path("study.toml").write_text(STUDY)
+    command = [sys.executable, "-m", "cardsbot", "serve", "study.toml", "--port=0", "-o", folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            url = server.stdout.readline().split()[-1]
+            for done in range(0, participants, 50):
+                count = min(participants - done, 50)
+                assert pilot(url, count, 0.1) == {"finished": count}
+        finally:
+            server.terminate()
 
 
 def rsa(cells, bare=False):
