@@ -80,7 +80,7 @@ def make_filter(solved: Solved, slots: int) -> Filter:
 
 
 @helper
-def clear(state: Filter, slot: int, lumped: bool) -> None:
+def clear(state: Filter, slot: int, lumped: int) -> None:
     """Get a slot ready for a game's first turn, with its belief lumped or not."""
     me = state.progress[slot]
     me.is_lumped, me.silent_turns, me.searched, me.idle = lumped, 0, 0, 0
@@ -140,7 +140,8 @@ def update(
             belief[2 * card] *= 1 - finds
         me.silent_turns += 1
     else:
-        _predict(solved, belief, state.before, max(action - places, 0), first * h, end * h)
+        matrix = action - places if action > places else 0
+        _predict(solved, belief, state.before, matrix, first * h, end * h)
 
     # Keep the states that agree with what it sees. On the first turn, and after what the model
     # holds impossible, none is left, and it goes back to the prior.

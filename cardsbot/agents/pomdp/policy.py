@@ -79,6 +79,14 @@ class Objective(NamedTuple):
     discount: float
 
 
+class _Workspace(NamedTuple):
+    """Room for a sparse belief, and for `best_slot`."""
+
+    support: np.ndarray
+    weights: np.ndarray
+    scratch: Scratch
+
+
 class PolicyState(NamedTuple):
     """The agent state of a bot that follows a solved policy.
 
@@ -88,7 +96,7 @@ class PolicyState(NamedTuple):
             action in its low bits. Every state of one policy shares it.
         meaning_heard: `[heard]` is 1 + m if that message says that the card is at m, and else 0.
         memory, queues, filter: By slot.
-        support, weights, scratch: Workspace.
+        work: Workspace.
     """
 
     solved: Solved
@@ -97,9 +105,7 @@ class PolicyState(NamedTuple):
     memory: np.ndarray
     queues: np.ndarray
     filter: Filter
-    support: np.ndarray
-    weights: np.ndarray
-    scratch: Scratch
+    work: _Workspace
 
     def __deepcopy__(self, memo: dict[int, object]) -> "PolicyState":
         return PolicyState(self.solved, self.decisions, *copy.deepcopy(self[2:], memo))
@@ -134,9 +140,7 @@ class _SolvedPolicy(Implementation):
             np.zeros(slots, _MEMORY),
             np.zeros((slots, _QUEUE), np.int64),
             filtering.make_filter(solved, slots),
-            np.zeros(hidden, np.uint32),
-            np.zeros(hidden),
-            make_scratch(hidden),
+            _Workspace(np.zeros(hidden, np.uint32), np.zeros(hidden), make_scratch(hidden)),
         )
 
     def objective(self) -> Objective | None:
@@ -256,7 +260,7 @@ def _start(state: PolicyState, slot: int, seat: int, key: int) -> None:
     me = state.memory[slot]
     me.history = me.waiting = me.queued = me.taken = 0
     me.last_action = NO_ACTION
-    filtering.clear(state.filter, slot, len(state.solved.searcher) > 0)
+    filtering.clear(state.filter, slot, as_int(len(state.solved.searcher) > 0))
 
 
 @implements(decide, PolicyState)
@@ -265,9 +269,6 @@ def _decide(state: PolicyState, slot: int, seen: np.ndarray) -> int:
     if card_here and len(state.solved.searcher):
         heard = 0  # It is as likely in each state that is left.
     me = state.memory[slot]
-    if me.queued == _QUEUE:
-        _catch_up(state, slot)
-        me.queued = me.taken = 0
     turn = ((me.last_action << _BITS | place) << _BITS | card_here) << _BITS | heard
     state.queues[slot, me.queued] = turn
     me.queued += 1
@@ -277,15 +278,18 @@ def _decide(state: PolicyState, slot: int, seen: np.ndarray) -> int:
 
     at = _memo_position(state.decisions, history)
     entry = state.decisions[at]
-    if entry >> _ENTRY_BITS != history >> _ENTRY_BITS:
-        entry = history >> _ENTRY_BITS << _ENTRY_BITS | _catch_up(state, slot) << _BITS
-        action = _best_action(state, slot, place, card_here)
-        if action == _NEAR_TIE:
-            _unlump(state, slot)
-            _catch_up(state, slot)
-            action = _best_action(state, slot, place, card_here)
-        entry = state.decisions[at] = entry | action
-    arrival = entry % 2**_ENTRY_BITS >> _BITS
+    if entry >> _ENTRY_BITS != history >> _ENTRY_BITS or me.queued == _QUEUE:
+        while True:
+            arrival = _catch_up(state.solved, state.filter, slot, me, state.queues[slot])
+            action = _best_action(state.solved, state.filter, slot, place, card_here, state.work)
+            if action != _NEAR_TIE:
+                break
+            _unlump(state.filter, slot, me)
+        entry = history >> _ENTRY_BITS << _ENTRY_BITS | arrival << _BITS | action
+        state.decisions[at] = entry
+        if me.queued == _QUEUE:
+            me.queued = me.taken = 0
+    arrival = (entry & (1 << _ENTRY_BITS) - 1) >> _BITS
     if arrival:
         me.waiting = draw(arrival, turn)
     me.last_action = entry & _MASK
@@ -299,32 +303,35 @@ def _memo_position(decisions: np.ndarray, history: int) -> int:
     for at in range(first, first + _MEMO_WAYS):
         if decisions[at] == 0 or decisions[at] >> _ENTRY_BITS == history >> _ENTRY_BITS:
             return at
-    return first + (history ^ decisions[first]) // 2**40 % _MEMO_WAYS
+    return first + ((history ^ decisions[first]) >> 40) % _MEMO_WAYS
 
 
 @helper
-def _best_action(state: PolicyState, slot: int, place: int, card_here: int) -> int:
+def _best_action(
+    solved: Solved, state: Filter, slot: int, place: int, card_here: int, work: _Workspace
+) -> int:
     """The action of the alpha vector with the least mean gap, of all that apply.
 
     It is `_NEAR_TIE` if the belief is lumped, and its rounding might decide the matter.
     """
-    solved, me, belief = state.solved, state.filter.progress[slot], state.filter.beliefs[slot]
+    me, belief = state.progress[slot], state.beliefs[slot]
+    table = AlphaTable(solved.sets, solved.gaps, solved.actions)
     (places, h), one = solved.prior.shape, as_int(1)
     if card_here:
         waiting = belief[place * h : (place + 1) * h]
-        return _best_of(state, WAITING * places + place, waiting, one, one)[0]
-    held = state.filter.lumped[slot] if me.is_lumped else belief
+        return _best_of(table, work, WAITING * places + place, waiting, one, one)[0]
+    held = state.lumped[slot] if me.is_lumped else belief
     per_card = len(held) // places
-    action, gap, share = _best_of(state, ALONE * places + place, held, per_card, one)
+    action, gap, share = _best_of(table, work, ALONE * places + place, held, per_card, one)
     gap += (1 - share) * (solved.value_range[1] - solved.value_range[0])
     # Gaps are never negative, so a few states bound those of the SEARCHING vectors from below.
     # That often spares a scan of thousands of states.
     searching = SEARCHING * places + place
-    if share and _best_of(state, searching, held, per_card, h)[1] > _CLEAR * gap:
+    if share and _best_of(table, work, searching, held, per_card, h)[1] > _CLEAR * gap:
         return action
     if me.is_lumped:
         return _clear_winner(solved, place, me.silent_turns, held, action, gap)
-    rival, rival_gap, _ = _best_of(state, searching, belief, one, one)
+    rival, rival_gap, _ = _best_of(table, work, searching, belief, one, one)
     return rival if rival_gap < gap else action
 
 
@@ -339,8 +346,9 @@ def _clear_winner(
         gaps, mean = solved.lumped_gaps[turns, slot - base], 0.0
         for entry in range(len(lumped)):
             mean += lumped[entry] * gaps[entry]
-        if solved.actions[slot] != action:
-            runner_up = min(runner_up, max(mean, gap))
+        loser = gap if mean < gap else mean
+        if solved.actions[slot] != action and loser < runner_up:
+            runner_up = loser
         if mean < gap:
             action, gap = solved.actions[slot], mean
     return action if runner_up > _CLEAR * gap else _NEAR_TIE
@@ -348,53 +356,56 @@ def _clear_winner(
 
 @helper
 def _best_of(
-    state: PolicyState, vectors: int, belief: np.ndarray, per_entry: int, per_state: int
+    table: AlphaTable,
+    work: _Workspace,
+    vectors: int,
+    belief: np.ndarray,
+    per_entry: int,
+    per_state: int,
 ) -> tuple[int, float, float]:
     """Find the best of one set of vectors, at the last of every `per_entry` entries of a belief.
 
     Those stand for the last of every `per_state` states of the vectors. Return the best one's
     action and its mean gap, which is infinite if there is none, and the sum of the entries.
     """
-    solved, count, share = state.solved, 0, 0.0
+    count, share = 0, 0.0
     for k in range(1, len(belief) // per_entry + 1):
         weight = belief[k * per_entry - 1]
-        state.support[count], state.weights[count] = k * per_state - 1, weight
+        work.support[count], work.weights[count] = k * per_state - 1, weight
         count, share = count + (weight > 0), share + weight
-    if not (count and solved.sets[vectors, COUNT]):
+    if not (count and table.sets[vectors, COUNT]):
         return 0, np.inf, share
-    table = AlphaTable(solved.sets, solved.gaps, solved.actions)
-    support, weights = state.support[:count], state.weights[:count]
-    winner = best_slot(table, vectors, support, weights, 0.0, state.scratch)
-    return solved.actions[winner], mean_gap(table, vectors, winner, support, weights), share
+    support, weights = work.support[:count], work.weights[:count]
+    winner = best_slot(table, vectors, support, weights, 0.0, work.scratch)
+    return table.labels[winner], mean_gap(table, vectors, winner, support, weights), share
 
 
 @kernel
 def _catch_up_first(state: PolicyState, whole: bool) -> None:
     """Bring slot 0's belief up to date, and if it is wanted `whole`, out of its lumped form."""
-    slot = as_int(0)
-    _catch_up(state, slot)
+    slot, me = as_int(0), state.memory[0]
     if whole and state.filter.progress[slot].is_lumped:
-        _unlump(state, slot)
-        _catch_up(state, slot)
+        _unlump(state.filter, slot, me)
+    _catch_up(state.solved, state.filter, slot, me, state.queues[slot])
 
 
 @helper
-def _catch_up(state: PolicyState, slot: int) -> int:
+def _catch_up(solved: Solved, state: Filter, slot: int, me: Any, queue: np.ndarray) -> int:
     """Update a slot's belief for the turns that it lacks, and return the last update's result."""
-    me, result = state.memory[slot], 0
+    result = 0
     while me.taken < me.queued:
-        turn = state.queues[slot, me.taken]
+        turn = queue[me.taken]
         action, place = turn >> 3 * _BITS, turn >> 2 * _BITS & _MASK
         card_here, heard = turn >> _BITS & _MASK, turn & _MASK
-        result = filtering.update(state.solved, state.filter, slot, action, place, card_here, heard)
+        result = filtering.update(solved, state, slot, action, place, card_here, heard)
         me.taken += 1
         if result == DOES_NOT_FIT:
-            _unlump(state, slot)
+            _unlump(state, slot, me)
     return result
 
 
 @helper
-def _unlump(state: PolicyState, slot: int) -> None:
+def _unlump(state: Filter, slot: int, me: Any) -> None:
     """Have a slot's belief take in its game from the first turn again, without lumping."""
-    filtering.clear(state.filter, slot, False)
-    state.memory[slot].taken = 0
+    filtering.clear(state, slot, as_int(0))
+    me.taken = 0

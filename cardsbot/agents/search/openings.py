@@ -3,7 +3,7 @@
 An *opening* is the route that a bot follows from its start until it hears of the card. There is
 time to anneal it far longer than a route that is planned during a game.
 
-- ListenerBot's openings give every place the same weight (`improved`).
+- ListenerBot's openings give every place the same weight (`lone_openings`).
 - DialogBot expects to be told of the card by a searcher like itself, so it gives more weight to
   the places that such searchers reach late (`spread_out`).
 - Two PragmaticBots take different *roles*. A division gives each role a weight for every place,
@@ -15,15 +15,26 @@ time to anneal it far longer than a route that is planned during a game.
   greeting, on boards where that is worth a turn (`greetings`).
 """
 
+import functools
 import math
+import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from cardsbot.agents.params import Params, PragmaticParams
-from cardsbot.agents.search.routes import DistanceTables, Workspace, improve, make_workspace, walk
-from cardsbot.base.jit import as_int, kernel
+from cardsbot.agents.search.routes import (
+    DistanceTables,
+    Workspace,
+    distance_tables,
+    improve,
+    make_workspace,
+    walk,
+)
+from cardsbot.base.jit import kernel
 from cardsbot.base.rng import draw, stream_key
 from cardsbot.game import Game
 
@@ -31,6 +42,9 @@ _SAMPLE = 16
 """The fewest starts that have openings, and the number from which divisions are judged."""
 _BATCHES = 16
 """`spread_out` plans the starts again in this many groups."""
+_LONG_JOB = 10_000_000
+"""Openings that take more annealing steps than this are shared among the cores."""
+_planning_alone = threading.Lock()
 
 
 class Openings(NamedTuple):
@@ -70,10 +84,25 @@ def _tries(game: Game, params: Params) -> float:
     return params.opening_tries * min(1, math.sqrt(128 / game.n_places))
 
 
+def lone_openings(game: Game, params: Params) -> tuple[DistanceTables, Openings]:
+    """Return the distance tables and a lone searcher's routes, which two bots plan only once."""
+    with _planning_alone:
+        return _lone_openings(game, _count(game, params), annealing(game, params))
+
+
+@functools.lru_cache(1)
+def _lone_openings(game: Game, count: int, schedule: Annealing) -> tuple[DistanceTables, Openings]:
+    tables = distance_tables(game)
+    return tables, improved(tables, sample(game, tables, count), np.ones(game.n_places), schedule)
+
+
 def blank_openings(game: Game, tables: DistanceTables, params: Params) -> Openings:
     """Return unplanned routes from every start, or on a large board from a spread of them."""
-    most = params.max_openings
-    return sample(game, tables, max(most**2 // max(game.n_places, most), _SAMPLE))
+    return sample(game, tables, _count(game, params))
+
+
+def _count(game: Game, params: Params) -> int:
+    return max(params.max_openings**2 // max(game.n_places, params.max_openings), _SAMPLE)
 
 
 def sample(game: Game, tables: DistanceTables, count: int) -> Openings:
@@ -108,7 +137,17 @@ def improved(
     """Return the routes planned again for some weights by place, which must all be above 0."""
     new = Openings(*(array.copy() for array in old))
     tries, temperature, key = schedule
-    _improve_all(tables, new, weights, int(tries), temperature, key, make_workspace(len(weights)))
+    threads = numba.config.NUMBA_NUM_THREADS if tries * old.sizes.sum() > _LONG_JOB else 1
+
+    def plan(rows: np.ndarray) -> None:
+        work = make_workspace(len(weights))
+        _improve_all(tables, new, rows, weights, int(tries), temperature, key, work)
+
+    if threads == 1:
+        plan(np.arange(len(old.starts)))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(plan, np.array_split(np.arange(len(old.starts)), 8 * threads)))
     return new
 
 
@@ -116,15 +155,16 @@ def improved(
 def _improve_all(
     tables: DistanceTables,
     openings: Openings,
+    rows: np.ndarray,
     weights: np.ndarray,
     tries: int,
     temperature: float,
     key: int,
     work: Workspace,
 ) -> None:
-    for k in range(len(openings.starts)):
+    for k in rows:
         route = openings.routes[k, : openings.sizes[k]]
-        improve(tables, route, weights, tries, temperature, draw(key, as_int(k)), work)
+        improve(tables, route, weights, tries, temperature, draw(key, k), work)
         walk(tables, route, weights, openings.found[k], openings.paths[k], work)
 
 

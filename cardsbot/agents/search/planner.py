@@ -78,6 +78,7 @@ _MEMORY = np.dtype(
         ("idle", np.int64),  # The turns since it last searched a new place.
         ("news", np.int64),  # Whether its belief has changed since it weighed the places.
         ("n_news", np.int64),  # How often its belief has been changed by its partner.
+        ("n_meanings", np.int64),  # How many of the game's meanings it has heard of the card.
         ("is_planned", np.int64),  # Whether the route is in order beyond its next place.
         ("n_said", np.int64),  # Its turns at the card.
         ("n_heard", np.int64),  # The partner's messages so far; -1 once kin's has ended.
@@ -184,28 +185,18 @@ def _silent_plans(game: Game, tables: DistanceTables, *roles: Openings) -> Plans
     )
 
 
-def _lone_openings(game: Game, tables: DistanceTables, params: Params) -> Openings:
-    blank, schedule = (
-        openings.blank_openings(game, tables, params),
-        openings.annealing(game, params),
-    )
-    return openings.improved(tables, blank, np.ones(game.n_places), schedule)
-
-
 def _prepare_listener(game: Game, params: Params) -> Plans:
     with progress_bar("Preparing ListenerBot (first use only)"):
-        tables = distance_tables(game)
-        return _silent_plans(game, tables, _lone_openings(game, tables, params))
+        return _silent_plans(game, *openings.lone_openings(game, params))
 
 
 def _prepare_dialog(game: Game, params: DialogParams, vocabulary: speech.Vocabulary) -> Plans:
     with progress_bar("Preparing DialogBot (first use only)") as show:
-        tables = distance_tables(game)
-        alone = _lone_openings(game, tables, params)
+        tables, alone = openings.lone_openings(game, params)
         show(0.4)
-        routes = openings.spread_out(tables, alone, openings.annealing(game, params))
-        show(0.8)
         messages = speech.one_at_a_time(speech.Listener(game, tables, params, vocabulary))
+        show(0.6)
+        routes = openings.spread_out(tables, alone, openings.annealing(game, params))
         return _silent_plans(game, tables, routes)._replace(messages=_padded([messages]))
 
 
@@ -500,7 +491,7 @@ def _take_opening(state: PlannerState, slot: int, place: int) -> None:
     for each in route[1:length]:
         weights[each] /= total + (total == 0)
     me.length, me.next, me.searching, me.news = length, 1, 0, opening[0] != place
-    me.is_planned = True
+    me.is_planned, me.n_meanings = True, 0
     me.unsearched = 1.0 + (0.0 if settings.search_turns else weights[place])
 
 
@@ -531,6 +522,7 @@ def _hear(state: PlannerState, slot: int, heard: int) -> None:
     bayes_update(state.beliefs[slot], state.evidence, as_int(2))
     if is_news:
         state.known[slot, row] = True
+        me.n_meanings += row < settings.n_meanings
     me.n_heard = me.n_heard + 1 if goes_on else -1
     me.news, me.n_news = 1, me.n_news + 1
 
@@ -547,7 +539,7 @@ def _replan(
         _weigh_places(state, slot, place)
     if me.is_planned:
         tries = min(settings.replan_tries, 1 + 200 * settings.replan_tries // me.length)
-        if state.known[slot, : settings.n_meanings].sum() > settings.careful_replans:
+        if me.n_meanings > settings.careful_replans:
             tries //= 10
         elif waited:  # This plan stands for several, each of which would have improved the last.
             tries *= 1 + news
