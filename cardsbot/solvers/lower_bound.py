@@ -29,7 +29,8 @@ from cardsbot.solvers.backup import (
     look_ahead,
     value_at,
 )
-from cardsbot.solvers.momdp import CompiledModel, Momdp, Workspace, offsets, ranges
+from cardsbot.solvers.model import Model
+from cardsbot.solvers.momdp import CompiledModel, Momdp, Workspace, make_workspace, offsets, ranges
 from cardsbot.solvers.policy import Edges, Group, Policy
 from cardsbot.solvers.value_iteration import ValueIteration, state_values
 
@@ -498,3 +499,27 @@ def _discard_others(alphas: AlphaSet, alive: np.ndarray, renumbered: np.ndarray)
             n_successors += high - low
     alphas.first_value[count], alphas.first_successor[count] = n_values, n_successors
     alphas.count = count
+
+
+def toy_bound() -> LowerBound:
+    """Return the bound of a model of one state, by which a second process can compile kernels."""
+    model = Model([[[1]]], [[[1]]], [[0]], 0.5)
+    compiled = CompiledModel(model, np.zeros(1, np.int64), np.ones((1, 1), bool), 0, 1)
+    ws = make_workspace(compiled, 0, "lower", np.zeros(1, bool))
+    return LowerBound(compiled, np.ones(1), 1, ws)
+
+
+def prune_toy_model() -> None:
+    """Compile `PRUNING_KERNELS`."""
+    bound = toy_bound()
+    bound.prune()
+    bound.evaluate_policy_graph(1)
+
+
+PRUNING_KERNELS = (
+    _mark_best_at_witnesses,
+    _follow_successors,
+    _discard_others,
+    _copy_and_link,
+    _compare_copies,
+)

@@ -40,7 +40,7 @@ from cardsbot.base import second_core
 from cardsbot.base.errors import InputError, one_of, real_number, whole_number
 from cardsbot.solvers.backup import AlphaSet
 from cardsbot.solvers.compression import compress, forget, work_to_compress
-from cardsbot.solvers.lower_bound import LowerBound
+from cardsbot.solvers.lower_bound import PRUNING_KERNELS, LowerBound, prune_toy_model
 from cardsbot.solvers.model import Model
 from cardsbot.solvers.momdp import CompiledModel, Workspace, make_workspace
 from cardsbot.solvers.policy import Group, Policy
@@ -64,6 +64,8 @@ _LONGEST_SWEEP = 2e8
 _MOST_NUMBERS, _MOST_NUMBERS_UNCOMPRESSED = 9_000_000, 100_000_000
 """How many numbers the alpha vectors may hold beyond the first ones, at about 15 bytes each. Past
 the first limit some are forgotten. Without compression none can be, and the second ends solving."""
+_NUMBERS_PER_ROW = 30
+"""What the model itself takes counts against the first limit, up to half of it."""
 _SHORTEST_ROUND, _LONGEST_ROUND, _ROUND_DIVISOR = 100_000, 30_000_000, 30
 """A round is the shortest plus a thirtieth of the work so far, up to the longest."""
 _GAIN_SHARE, _LEAST_GAIN_SHARE = 0.003, 1e-8
@@ -226,6 +228,8 @@ def solve(
 
     if method == "tandem" and threads > 1:
         second_core.share(bound_toy_model)
+    elif method == "trials" and threads > 1:
+        second_core.share(prune_toy_model, *PRUNING_KERNELS)
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
     with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
         try:
@@ -384,7 +388,8 @@ class Trials(_Method):
         self._path = make_trajectory(compiled, 4096 + compiled.momdp.horizon, 2**21)
         self._replays = np.zeros((0, 2), np.int64)
         self._first_numbers = self._bound.n_numbers
-        self._room = max(_MOST_NUMBERS, 2 * self._first_numbers)
+        taken = min(_NUMBERS_PER_ROW * len(self._upper_q), _MOST_NUMBERS // 2)
+        self._room = max(_MOST_NUMBERS - taken, 2 * self._first_numbers)
         if not self._compact:
             self._room = _MOST_NUMBERS_UNCOMPRESSED
         self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)

@@ -40,8 +40,7 @@ import numpy as np
 from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.base.rng import draw, uniform
 from cardsbot.solvers.backup import AlphaSet, best_vector, value_at
-from cardsbot.solvers.lower_bound import LowerBound
-from cardsbot.solvers.model import Model
+from cardsbot.solvers.lower_bound import toy_bound
 from cardsbot.solvers.momdp import (
     CompiledModel,
     Momdp,
@@ -49,7 +48,6 @@ from cardsbot.solvers.momdp import (
     dot,
     draw_depth,
     draw_index,
-    make_workspace,
     normalise,
     observe,
     overlap,
@@ -719,7 +717,5 @@ def _search(
 
 def bound_toy_model() -> None:
     """Improve the bound of a model of one state, which compiles this module's usual kernels."""
-    model, upper_q = Model([[[1]]], [[[1]]], [[0]], 0.5), np.ones(1)
-    compiled = CompiledModel(model, np.zeros(1, np.int64), np.ones((1, 1), bool), 0, 1)
-    ws = make_workspace(compiled, 0, "upper", np.zeros(1, bool))
-    UpperBound(compiled, upper_q, ws).improve(LowerBound(compiled, upper_q, 1, ws).alphas, 1.0, 1)
+    lower = toy_bound()
+    UpperBound(lower.compiled, lower.alphas.upper_q, lower.ws).improve(lower.alphas, 1.0, 1)
