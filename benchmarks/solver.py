@@ -3,7 +3,7 @@
 Run `python benchmarks/solver.py FOLDER [PART ...] [--sarsop POMDPSOL]` on a quiet machine. The
 folder holds `pomdp/` and `pomdpx/`, each with public models and `sarsop_reference.csv`, SARSOP's
 recorded bounds. Given SARSOP's binary, the part `sarsop` runs it side by side with our solver, and
-has its `pomdpeval` play a policy that we wrote. Every part but `memory` uses one core.
+`written` has it read our models and play our policies. Every part but `memory` uses one core.
 """
 
 import argparse
@@ -14,12 +14,13 @@ import re
 import subprocess
 import tempfile
 from pathlib import Path
+from statistics import geometric_mean
 from time import perf_counter
 
 import pandas as pd
 from common import Run, Targets, cardsbot, note
 
-from cardsbot.solvers import Model, evaluate, read_pomdp, save_policy, solve
+from cardsbot.solvers import Model, evaluate, read_pomdp, save_policy, solve, write_pomdp
 
 SEEDS = (101, 102, 103)
 ROCKS_7, ROCKS_11 = "pomdp/RockSample_7_8.pomdp.gz", "pomdpx/RockSample_11_11.pomdpx.gz"
@@ -43,7 +44,7 @@ def time_to_reach(model: Model, lower: float) -> float:
 class Benchmark:
     """Each public method is a part. `only` keeps to the models whose names match it."""
 
-    def __init__(self, folder: Path, binary: Path | None, only: str) -> None:
+    def __init__(self, folder: Path, binary: Path, only: str) -> None:
         self.folder, self.binary, self.only, self.targets = folder, binary, only, Targets()
 
     def _command(self, name: object, *options: object, cores: int = 1) -> Run:
@@ -75,12 +76,25 @@ class Benchmark:
         self.targets.at_most("  peak memory, MB", run.megabytes, 1000)
 
     def lower(self) -> None:
+        flat = []
         for part in ("pomdp", "pomdpx"):
             for name, theirs in self._recorded(part).query("15 <= seconds <= 30").iterrows():
                 seconds = time_to_reach(read_pomdp(self.folder / part / name), theirs.lower)
                 target = SECONDS_TO_BOUND.get(name, 15 if part == "pomdp" else 1)
                 what = f"{name} reaches SARSOP's bound at {theirs.seconds:.0f} s, s"
                 self.targets.at_most(what, seconds, target)
+                flat += [seconds] if part == "pomdp" else []
+        if not self.only:
+            self.targets.at_most("geometric mean over pomdp/, s", geometric_mean(flat), 3)
+            seconds = time_to_reach(read_pomdp(self.folder / ROCKS_7), 21.08)
+            self.targets.at_most(f"{ROCKS_7} reaches 21.08, s", seconds, 15)
+
+    def horizon(self) -> None:
+        model = read_pomdp(self.folder / "pomdp/Tiger.pomdp", discount=1)
+        for steps in (10, 100, 1000):
+            ours = solve(model, horizon=steps, seed=SEEDS[0], threads=1)
+            seconds = ours.seconds if ours.converged else float("inf")
+            self.targets.at_most(f"Tiger converges over {steps} steps, undiscounted, s", seconds, 2)
 
     def converge(self) -> None:
         model = read_pomdp(self.folder / "pomdpx/drive_boston.pomdp.gz")
@@ -126,25 +140,51 @@ class Benchmark:
             with tempfile.TemporaryDirectory() as scratch:
                 path, policy = Path(scratch, name.removesuffix(".gz")), Path(scratch, "our.policy")
                 path.write_bytes(gzip.decompress((self.folder / "pomdpx" / name).read_bytes()))
-                rows = _run(scratch, self.binary, path, "--timeout", 5)
-                seconds, lower = re.findall(r"^ *([\d.]+) +\d+ +\d+ +(\S+)", rows, re.M)[-1]
-                model, lower = read_pomdp(path), float(lower) - 1e-5 * abs(float(lower))
+                seconds, lower = _solved_by(self.binary, path)
+                model, lower = read_pomdp(path), lower - 1e-5 * abs(lower)
                 note(f"{name}: SARSOP's lower bound at {seconds} s", lower)
-                ratio = float(seconds) / time_to_reach(model, lower)
+                ratio = seconds / time_to_reach(model, lower)
                 self.targets.at_least("  its time over ours to that bound", ratio, 2)
                 if name.startswith("RockSample"):  # It takes minutes to play a flat model's policy.
                     ours = solve(model, effort=0.2, seed=SEEDS[0], threads=1)
                     save_policy(ours.policy, policy)
-                    options = "--simLen", 150, "--simNum", 300, "--policy-file", policy
-                    played = _run(scratch, self.binary.with_name("pomdpeval"), *options, path)
-                    high = float(re.findall(r"\(\S+, (\S+)\)", played)[-1])
+                    high = _played_by(self.binary, path, policy, 300)[1]
                     self.targets.at_least("  top of its interval for our policy", high, ours.lower)
 
+    def written(self) -> None:
+        """SARSOP solves models that we wrote, and plays the policies that we wrote for them."""
+        for name in self._recorded("pomdp").query("converged and states < 20").index:
+            with tempfile.TemporaryDirectory() as scratch:
+                path, policy = Path(scratch, "our.pomdp"), Path(scratch, "our.policy")
+                write_pomdp(model := read_pomdp(self.folder / "pomdp" / name), path)
+                ours = solve(model, seed=SEEDS[0], threads=1)
+                save_policy(ours.policy, policy)
+                value = ours.policy.value(model.start)
+                lower = _solved_by(self.binary, path)[1]
+                self.targets.at_most(f"{name}: SARSOP's value less ours", abs(lower - value), 2e-3)
+                low, high = _played_by(self.binary, path, policy, 100)
+                error = abs((low + high) / 2 - value) / (high - low + 1e-2)
+                self.targets.at_most("  error of its play, in widths of its interval", error, 1)
 
-def _run(folder: str, *command: object) -> str:
-    done = subprocess.run(
-        list(map(str, command)), cwd=folder, capture_output=True, check=True, timeout=60
-    )
+
+def _solved_by(pomdpsol: Path, model: Path) -> tuple[float, float]:
+    """SARSOP's last time and lower bound, within about 5 s."""
+    rows = _run(pomdpsol, model, "--timeout", 5)
+    seconds, lower = re.findall(r"^ *([\d.]+) +\d+ +\d+ +(\S+)", rows, re.M)[-1]
+    return float(seconds), float(lower)
+
+
+def _played_by(pomdpsol: Path, model: Path, policy: Path, episodes: int) -> tuple[float, float]:
+    """The 95% interval of a policy's return in SARSOP's simulator."""
+    options = "--simLen", 150, "--simNum", episodes, "--srand", 1, "--policy-file", policy
+    played = _run(pomdpsol.with_name("pomdpeval"), model, *options)
+    low, high = re.findall(r"\((\S+), (\S+)\)", played)[-1]
+    return float(low), float(high)
+
+
+def _run(program: Path, model: Path, *options: object) -> str:
+    command = list(map(str, (program, *options, model)))
+    done = subprocess.run(command, cwd=model.parent, capture_output=True, check=True, timeout=60)
     return done.stdout.decode()
 
 
@@ -156,10 +196,10 @@ if __name__ == "__main__":
     parser.add_argument("--sarsop", type=lambda path: Path(path).resolve(), metavar="POMDPSOL")
     parser.add_argument("--only", default="", metavar="REGEX", help="The models to run.")
     given = parser.parse_args()
-    if set(given.parts) - set(parts) or ("sarsop" in given.parts and not given.sarsop):
-        parser.error(f"the parts are {', '.join(parts)}; the last needs --sarsop")
+    if set(given.parts) - set(parts) or (set(given.parts) & set(parts[-2:]) and not given.sarsop):
+        parser.error(f"the parts are {', '.join(parts)}; the last two need --sarsop")
     benchmark, cores = Benchmark(given.folder, given.sarsop, given.only), os.sched_getaffinity(0)
-    for part in given.parts or parts[: None if given.sarsop else -1]:
+    for part in given.parts or parts[: None if given.sarsop else -2]:
         os.sched_setaffinity(0, cores if part == "memory" else [min(cores)])
         getattr(benchmark, part)()
     benchmark.targets.finish()

@@ -140,7 +140,8 @@ def solve(
 
     Args:
         model: The POMDP.
-        method: "tandem", "trials", "perseus" or "qmdp".
+        method: "tandem" improves both bounds. "trials" and "perseus" improve only the lower, and
+            keep QMDP's upper bound. "qmdp" gives QMDP's policy, and the worst value as its lower.
         horizon: The number of decisions, from 1 to 10,000, or None for no end. With a horizon the
             discount may be 1, and the policy's methods take the step.
         terminal_values: `[s]` is the reward (or cost) of being in s after the last decision, which
