@@ -107,6 +107,7 @@ def evaluate(
     agents |= {name_of(each): each for each in compare if name_of(each) not in agents}
     partners = [(group, partner) for group, names in GROUPS.items() for partner in names]
     cells = [(board, *partner) for board in BOARDS for partner in partners]
+    played = {name: make_game("squares", board, talk="open") for name, board in BOARDS.items()}
     tables = []
     with (
         _calling(factory, 2 * games * len(partners), max_calls, calls_file),
@@ -118,9 +119,7 @@ def evaluate(
                 seed = _FIRST_SEED + number
                 options: dict[str, Any] = {"jobs": jobs, "concurrency": concurrency}
                 with scope({"board": board}):
-                    table = simulate(
-                        pairs, "squares", games, seed, board=BOARDS[board], talk="open", **options
-                    )
+                    table = simulate(pairs, played[board], games, seed, **options)
                 table["agent"] = [name for name in agents for _ in range(games)]
                 table["deal"] = table["game"] + games * number
                 labels = {"board": board, "group": group, "partner": partner, "seat": str(seat)}
