@@ -204,7 +204,7 @@ ROWS = [
         needs="openai",
     ),
     Row("dialogues", "games", 50, "dialogues {file} --games {n} --out out.html", talk),
-    Row("evaluate", "deals", 20, "evaluate pragmatic --no-compare --games {n} --json"),
+    Row("evaluate", "deals", 10, "evaluate pragmatic --no-compare --games {n} --json"),
     Row("check", "games", 20, f"check {SWEEPER} --games {{n}}"),
     Row("Python: simulate", "games", 50_000, "batch({n})"),
     Row("Python: load_results", "games", 10_000, "load('{file}')", results, False),

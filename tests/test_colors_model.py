@@ -37,7 +37,7 @@ def test_a_trained_model(cli, write, monkeypatch):
     command = ["rsa", "colors", "train", "corpus.csv", "--splits=splits.csv", "--members=1"]
     command += ["--out", "m"]
     status, _, error = cli(*command)
-    assert status == 0 and "100%" in error
+    assert status == 0 and error.startswith("Training on ")
     assert "already exists" in cli(*command)[2]
     assert "one of the inputs" in cli(*command, "--force", "--out", "corpus.csv")[2]
     model = colors.load("m")

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 import signal
 import sys
 from collections import defaultdict
@@ -14,6 +15,7 @@ from cardsbot.base import progress
 from cardsbot.cli import app
 
 ROOT = Path(__file__).parents[1]
+SOURCE = shlex.quote(str(ROOT))
 
 
 def walk(command, words=()):
@@ -56,7 +58,7 @@ def test_options_follow_the_conventions():
 def test_help_is_whole_and_plain(cli, name):
     status, out, err = cli(*name.split(), "--help")
     assert (status, err) == (0, "")
-    assert not re.search(r"\w\.\.\.$|,\.\.\.$|<\w|[Bb]y default", out, re.M)
+    assert not re.search(r"\w\.\.\.$|,\.\.\.$|<\w|[Bb]y default|the default|usually", out, re.M)
     for each in TREE[name].params:
         assert each.help.split("  [")[0].endswith("."), each.name
         assert getattr(each, "is_flag", False) or each.metavar, each.name
@@ -77,7 +79,7 @@ def bad_inputs():
 
 @pytest.mark.parametrize("line", list(bad_inputs()))
 def test_bad_input_gets_one_line_and_status_2(cli, line):
-    status, out, err = cli(*line.split())
+    status, out, err = cli(*shlex.split(line))
     assert (status, out) == (2, "")
     assert re.fullmatch(r"cardsbot: .+\n", err)
     assert "missing.csv" in err or "missing.csv" not in line
@@ -87,8 +89,8 @@ def test_bad_input_gets_one_line_and_status_2(cli, line):
 @pytest.mark.parametrize(
     ("line", "file"),
     [
-        (f"solve {ROOT}/solvers/pump.pomdp -o mine.npz", "mine.npz"),
-        (f"solve {ROOT}/solvers/pump.pomdp --graph mine.dot", "mine.dot"),
+        (f"solve {SOURCE}/solvers/pump.pomdp -o mine.npz", "mine.npz"),
+        (f"solve {SOURCE}/solvers/pump.pomdp --graph mine.dot", "mine.dot"),
         ("simulate --pair random,random -o mine", "mine/notes.txt"),
         ("watch --pair random,random --record mine.gif", "mine.gif"),
         ("evaluate random -o mine", "mine/scorecard.txt"),
@@ -99,7 +101,7 @@ def test_bad_input_gets_one_line_and_status_2(cli, line):
         ("corpus train games -o mine.json", "mine.json"),
         ("corpus export games -o mine", "mine/transcripts/a.csv"),
         ("study export games -o mine", "mine/notes.txt"),
-        (f"rsa table {ROOT}/sims/shapes_lexicon.csv --plot mine.png", "mine.png"),
+        (f"rsa table {SOURCE}/sims/shapes_lexicon.csv --plot mine.png", "mine.png"),
         ("rsa example scalar --plot mine.png", "mine.png"),
         ("rsa fit a.csv b.csv --plot mine.png", "mine.png"),
         ("rsa colors train a.csv -o mine", "mine"),
@@ -110,7 +112,7 @@ def test_a_file_that_exists_is_kept(cli, line, file):
         cli("simulate", "--pair=random,random", "--games=2", "--turns", "-o", "games")
     Path(file).parent.mkdir(parents=True, exist_ok=True)
     Path(file).write_text("mine")
-    status, out, err = cli(*line.split())
+    status, out, err = cli(*shlex.split(line))
     assert (status, out, Path(file).read_text()) == (2, "", "mine")
     assert re.fullmatch(r"cardsbot: \S+: (already )?exists.+\n", err)
 
@@ -119,13 +121,16 @@ def test_a_file_that_exists_is_kept(cli, line, file):
     ("line", "title"),
     [
         ("simulate --pair random,random --games 3", "Playing random,random: "),
-        (f"solve {ROOT}/solvers/pump.pomdp --effort 0.01", "Solving: "),
+        (
+            f"rsa fit {SOURCE}/sims/shapes_lexicon.csv {SOURCE}/sims/shapes_responses.csv",
+            "Fitting: ",
+        ),
     ],
 )
 def test_a_log_gets_progress_unless_quiet(cli, monkeypatch, line, title):
     monkeypatch.setattr(progress, "FIRST_LINE", 0)
-    assert title in cli(*line.split())[2]
-    assert cli(*line.split(), "-q")[::2] == (0, "")
+    assert title in cli(*shlex.split(line))[2]
+    assert cli(*shlex.split(line), "-q")[::2] == (0, "")
 
 
 @pytest.mark.parametrize(
@@ -178,7 +183,7 @@ def test_a_closed_pipe_or_ctrl_c_ends_a_command_quietly(spawn, write, status):
 )
 def test_a_fault_in_a_file_is_placed(cli, write, line, content, error):
     write("f.py" if ".py" in line else "f", content)
-    words = [ROOT / "solvers/keys.pomdp" if word == "MODEL" else word for word in line.split()]
+    words = [ROOT / "solvers/keys.pomdp" if word == "MODEL" else word for word in shlex.split(line)]
     assert re.match(f"cardsbot: {error}", cli(*words)[2])
 
 

@@ -111,7 +111,7 @@ def real_number(
     Raises:
         InputError: If it is not. A bool or NaN is not.
     """
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if type(value) is float or (isinstance(value, Real) and not isinstance(value, bool)):
         too_large = isinstance(value, int) and value.bit_length() > _MOST_BITS
         number = math.nan if too_large else float(value)
         if above < number and least <= number <= most:

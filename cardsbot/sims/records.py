@@ -2,7 +2,6 @@
 
 import bisect
 import itertools
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from cardsbot.agents.loop import LOG_ACTION, make_log
-from cardsbot.base.errors import InputError, whole_number
+from cardsbot.base.errors import InputError, note, whole_number
 from cardsbot.base.files import GAMES, TURNS, FilePath
 from cardsbot.game import Record
 from cardsbot.game.metrics import Metric
@@ -117,7 +116,7 @@ def save_records(folder: FilePath, pair_name: str, records: Iterable[Record]) ->
         try:
             columns = schema.games(played)
         except InputError as error:  # A faulty metric must not cost a person's game.
-            print(f"cardsbot: {error}; the game is saved without its metrics", file=sys.stderr)
+            note(f"{error}; the game is saved without its metrics")
             blank = tuple(Metric(metric.name) for metric in schema.metrics)
             columns = schema._replace(metrics=blank).games(played)
         columns["finished"] = np.array([each.over for each in records])
