@@ -76,7 +76,7 @@ class CardsParallelEnv(RunnerEnv, ParallelEnv):
         return observations, *shared, infos
 
     def state(self) -> np.ndarray:
-        """Both observations and the cards' places, for a centralised critic."""
+        """Return the whole state for a centralised critic, as `CardsEnv.state` does."""
         return self._runner.state()
 
     def _look(self) -> Looks:

@@ -23,31 +23,53 @@ class CardsEnv(RunnerEnv, gymnasium.Env):
     at m" and the last M say "I am at m". The helpers of `game` build them, and `action_names`
     names them. With `talk="open"` there are more messages, and `step` also takes a string to say.
 
-    Observations: a `Dict` of `Discrete` spaces: `place`, `card_here`, `heard` and `turn`. Open
-    talk adds the partner's `text`.
+    Observations: a `Dict` of `Discrete` spaces: `card_here`, `heard`, `place` and `turn`. Open
+    talk adds the partner's `text`. The keys are sorted, so every way of flattening gives one order.
 
     Start: after `reset(seed=s)`, the episodes have the deals of games 0, 1, 2 and so on of
-    `simulate` with seed s. `options={"starts": (a, b), "card": c}` pins either or both.
+    `simulate` with seed s. The seed also fixes the partner, its random choices and the channel's
+    noise, but not `action_space.sample()`. `options={"starts": (a, b), "card": c}` pins either or
+    both; a is seat 0's place. On a board in separate parts, give both.
 
-    Rewards: +100 on the winning turn, and -1 on every other, less the cost of any messages.
+    Rewards: +100 on the winning turn, and -1 on every other, less the cost of both players'
+    messages.
 
-    Termination: both players have found the card and are at its place.
+    Termination: both players have found the card and are at its place, on the last turn too.
 
-    Truncation: `max_moves` turns have passed without that.
+    Truncation: `max_moves` turns have passed without that, or a lower `max_episode_steps`.
 
-    Info: `action_mask`, which is 0 for the moves that would have no effect.
+    Info: `action_mask`, which is 0 for the moves that would have no effect. Searching or staying
+    is always 1.
+
+    Copies: a copy or a pickle finishes the game in progress as the original would, so it knows
+    where the card is. Then it draws a fresh seed, unless `reset` gives one, so that parallel
+    workers play different deals. `deepcopy` shares the partner's policy, while a pickle holds it.
+    Pickles are for passing between your own processes, and do not outlast an upgrade.
+
+    After `gymnasium.make`, the attributes and the further methods are those of `env.unwrapped`.
+    `partner`, `state`, `record` and `render` show what the learner must not see.
 
     Args:
+        task: As for `make_game`. It may be a `Game`.
         partner: Anything that `make_agent` takes; or a list of such, or a mapping from them to
             weights, from which one is drawn for each episode. By default `dialog`.
         seat: The learner's seat, 0 or 1.
-        belief: Whether observations also have `belief`, from a `LiteralFilter`.
+        belief: Whether observations also have `belief`, a `float32` array by place from a
+            `LiteralFilter`. It is not for the six-card task.
         text: Whether observations in open talk have `text`. A learner needs only `heard`.
         flat: Whether an observation is one `float32` vector, in the order that
             `gymnasium.spaces.flatten` gives. It has no text.
         mask: Whether to wrap each one as `{"observation": ..., "action_mask": ...}`.
-        render_mode: "ansi", "human" or "rgb_array".
-        task, options: As for `make_game`. The task may be a `Game`.
+        render_mode: "ansi"; or "human" or "rgb_array", which draw as the viewer does.
+        options: The other arguments of `make_game`, such as `board`, `max_moves` and `noise`.
+
+    Attributes:
+        game: The `Game`, as agents are given it.
+        state_space: The space of `state()`.
+
+    Raises:
+        InputError: If an argument is not valid. `step` raises it for an action that the game does
+            not have, and then changes nothing.
     """
 
     metadata = METADATA
@@ -101,5 +123,11 @@ class CardsEnv(RunnerEnv, gymnasium.Env):
         return self._runner.episode.action_mask(self.seat).astype(bool)
 
     def state(self) -> np.ndarray:
-        """Both observations and the cards' places, for a centralised critic."""
+        """Return the whole state for a centralised critic, as `float32` numbers from 0 to 1.
+
+        It has seat 0's observation and then seat 1's. Each field is one-hot, but for `turn` and
+        `moves_left`, which are shares of their limits. Then come the card's place, one-hot, and
+        whether each seat has found it. In the six-card task they are each card's row and column,
+        and whether a run can be gathered. The partner's beliefs are not in it.
+        """
         return self._runner.state()

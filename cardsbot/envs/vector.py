@@ -24,16 +24,25 @@ _MODES = {mode.value.lower(): mode for mode in AutoresetMode}
 class CardsVectorEnv(PicklesByValue, VectorEnv):
     """Many of `CardsEnv`, with the episodes that Gymnasium's `SyncVectorEnv` would give.
 
-    They are stepped in compiled code, unless the task is plain Python or texts must be carried:
-    in open talk, give `text=False` for speed.
+    `gymnasium.make_vec` gives this class, unless `vectorization_mode` is "sync" or "async". It
+    refuses `wrappers=` and `vector_kwargs=` here. So `autoreset_mode` is a plain keyword, and
+    wrappers come from `gymnasium.wrappers.vector`, where those that change observations refuse
+    "same_step". `reset` takes the option `reset_mask`.
+
+    The games are stepped in compiled code, and so is a compiled partner. Any other partner gets an
+    instance for each game, and runs at Python's speed. So does a task in plain Python, and so does
+    open talk if observations have `text` or the partner reads it, as DialogBot does.
 
     Args:
-        num_envs: How many. `reset(seed=s)` gives them the seeds s, s + 1 and so on.
+        num_envs: How many, up to 131,072. `reset(seed=s)` gives them the seeds s, s + 1 and so on.
         autoreset_mode: An `AutoresetMode`, or "next_step", "same_step" or "disabled".
         max_episode_steps: Truncates as Gymnasium's `TimeLimit` does.
         render_mode: "ansi" or "rgb_array", for a frame of each; or "human", to watch the first.
         disable_env_checker: Taken as `gymnasium.make` takes it. No checker runs here.
         task, partner, seat, belief, text, flat, mask, options: As for `CardsEnv`.
+
+    Raises:
+        InputError: As `CardsEnv` does.
     """
 
     metadata = {**METADATA, "autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012
@@ -141,7 +150,7 @@ class CardsVectorEnv(PicklesByValue, VectorEnv):
         return masks if self._both else masks[:, 0]
 
     def state(self) -> np.ndarray:
-        """Each game's two observations and its cards' places, for a centralised critic."""
+        """Return `CardsEnv.state` of each game, for a centralised critic."""
         return critic_view(self._batch.game, self._batch.states)
 
     def render(self) -> Any:
