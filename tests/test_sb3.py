@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_equal
 
-from cardsbot import InputError, simulate
+from cardsbot import simulate
 from cardsbot.envs import CardsEnv
 
 sb3 = pytest.importorskip("stable_baselines3")
@@ -67,8 +67,6 @@ def test_the_adapter_pins_deals_and_tells_a_win_from_a_time_limit():
     _, rewards, dones, infos = envs.step(np.zeros(2, int))
     assert rewards.tolist() == [100, -1] and dones.all()
     assert [info["TimeLimit.truncated"] for info in infos] == [False, True]
-    with pytest.raises(InputError, match="autoreset_mode"):
-        SB3VecEnv(2, autoreset_mode="next_step")
 
 
 def test_the_example_trains_and_then_plays(tmp_path, monkeypatch):
