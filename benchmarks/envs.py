@@ -1,21 +1,27 @@
 """Steps a second through each environment, beside Minigrid's, on one core.
 
-    uv run --with minigrid python benchmarks/envs.py
+    uv run --with minigrid python benchmarks/envs.py [PART ...]
 
+A PART is `interfaces` or `talk`, which needs no Minigrid; by default both.
 Each figure is the best of three runs in processor time, after one to warm up, resets included.
 """
 
+import importlib.util
 import os
+import sys
 from time import process_time
 
 import gymnasium
 import numpy as np
+from agents import maze
 from common import Targets, note
 
 import cardsbot
+from cardsbot.game import parse_board
 
 IDS = {"regions": "CardsRegions-v0", "squares": "CardsSquares-v0"}
 ENVS, SEED = 1024, 2027
+targets = Targets()
 
 
 def rate(run, steps):
@@ -55,15 +61,16 @@ def competent(env, steps=20_000):
     return rate(run, steps)
 
 
-def vector(envs, actions, steps=1500):
+def vector(envs, actions, steps=1500, before=lambda: None):
     def run(seed):
+        before()
         envs.reset(seed=seed)
         for each in np.random.default_rng(seed).integers(
             actions, size=(steps, *envs.action_space.shape)
         ):
             envs.step(each)
 
-    return rate(run, steps * ENVS)
+    return rate(run, steps * envs.num_envs)
 
 
 def vector_competent(task, steps=400):
@@ -85,8 +92,8 @@ def vector_competent(task, steps=400):
     return steps * ENVS / spent
 
 
-def pettingzoo(task, steps=20_000):
-    env = cardsbot.envs.parallel_env(task)
+def pettingzoo(task, steps=20_000, **options):
+    env = cardsbot.envs.parallel_env(task, **options)
 
     def run(seed):
         env.reset(seed=seed)
@@ -98,6 +105,30 @@ def pettingzoo(task, steps=20_000):
                 env.reset()
 
     return rate(run, steps)
+
+
+def stable_baselines(task, slots=64, steps=300):
+    """With flat observations and beliefs, and the masks fetched as MaskablePPO fetches them."""
+    from cardsbot.envs.sb3 import SB3VecEnv
+
+    envs = SB3VecEnv(slots, task, belief=True, flat=True)
+
+    def run(seed):
+        envs.seed(seed)
+        envs.reset()
+        for each in np.random.default_rng(seed).integers(envs.action_space.n, size=(steps, slots)):
+            envs.step(each)
+            np.stack(envs.env_method("action_masks"))
+
+    return rate(run, steps * slots)
+
+
+def talker(task, slots, steps, **options):
+    """Uniformly random actions beside DialogBot, which begins each run with an empty memo."""
+    envs = gymnasium.make_vec(IDS[task], slots, **options)
+    state = cardsbot.make_agent("dialog").brain(envs.game, 1)
+    memo = state.decisions if task == "regions" else np.zeros(0)
+    return vector(envs, envs.game.n_actions, steps, before=lambda: memo.fill(0))
 
 
 class Idle:
@@ -115,9 +146,28 @@ def python_agent(task, partner, games):
     return turns / (process_time() - began)
 
 
-def main():
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    targets = Targets()
+def talk():
+    """A learner that talks, by taking uniformly random actions."""
+    for task, name in IDS.items():
+        for slots, steps in ((ENVS, 1500), (ENVS, 50), (64, 300)):
+            figure = talker(task, slots, steps)
+            targets.at_least(f"{task}: make_vec, {slots} talkers, {steps} steps", figure, 200_000)
+        figure = talker(task, 256, 300, board="2d")
+        targets.at_least(f"{task}: make_vec, 256 talkers, 300 steps, board 2d", figure, 200_000)
+        note(f"{task}: make_vec, 64 talkers, open talk", talker(task, 64, 100, talk="open"))
+        env = gymnasium.make(name, belief=True, flat=True)
+        note(f"{task}: make, a talker, flat with beliefs", single(env, env.action_space.n, 5000))
+        figure = pettingzoo(task, 5000, belief=True, flat=True)
+        note(f"{task}: parallel_env, two talkers, flat with beliefs", figure)
+        if importlib.util.find_spec("stable_baselines3"):
+            note(f"{task}: SB3VecEnv, 64 talkers, flat with beliefs", stable_baselines(task))
+    for size in (100, 1000, 2500):
+        board = parse_board(maze(size, np.random.default_rng(size)))
+        figure = talker("squares", 256, 300, board=board)
+        targets.at_least(f"maze of {size}: make_vec, 256 talkers, 300 steps", figure, 200_000)
+
+
+def interfaces():
     peer = single(gymnasium.make("minigrid:MiniGrid-Empty-8x8-v0"), 7, 5000)
     note("MiniGrid-Empty-8x8-v0", peer)
     for task, name in IDS.items():
@@ -133,7 +183,6 @@ def main():
         note(f"{task}: make, dialog, a competent learner", competent(gymnasium.make(name)))
         envs, least = gymnasium.make_vec(name, ENVS), 2e6 if task == "regions" else 1e6
         targets.at_least(f"{task}: make_vec, random moves", vector(envs, moves), least)
-        note(f"{task}: make_vec, random actions, the first 50 turns", vector(envs, anything, 50))
         note(f"{task}: make_vec, a competent learner", vector_competent(task))
         envs = gymnasium.make_vec(name, ENVS, belief=True)
         note(f"{task}: make_vec with beliefs, random moves", vector(envs, moves))
@@ -144,8 +193,10 @@ def main():
             figure = python_agent(task, partner, 200_000 // game.max_moves)
             name = getattr(partner, "__name__", partner)
             targets.at_least(f"{task}: simulate, Idle and {name}, turns", figure, 100_000)
-    targets.finish()
 
 
 if __name__ == "__main__":
-    main()
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    for part in sys.argv[1:] or ["interfaces", "talk"]:
+        {"interfaces": interfaces, "talk": talk}[part]()
+    targets.finish()
