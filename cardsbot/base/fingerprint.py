@@ -212,7 +212,8 @@ def _instructions(code: CodeType) -> tuple[Any, ...]:
         constants = [code.co_consts[bytecode[place]] for place in places]
         for place in places:
             bytecode[place] = 0
-    arguments = code.co_argcount, code.co_kwonlyargcount, code.co_flags & 0xFF, code.co_varnames
+    flags = code.co_flags & 0xFF & ~inspect.CO_OPTIMIZED  # Numba clears that one under a profiler.
+    arguments = code.co_argcount, code.co_kwonlyargcount, flags, code.co_varnames
     return bytes(bytecode), code.co_exceptiontable, code.co_names, arguments, *constants
 
 

@@ -1,5 +1,6 @@
 """What messages mean: for each, a distribution over the squares of a board."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -53,11 +54,17 @@ def load_meanings(
     name = built_in("meanings", meanings, VOCABULARIES)
     if name is None:
         return _checked(read_meanings(meanings, board, columns), board, str(meanings))
-    standard = load_board("standard")
-    estimates = read_meanings(DATA / "meanings.csv", standard)
+    standard, estimates = _estimates()
     names = VOCABULARIES[name]
     carried = _carry_over(np.array([estimates[each] for each in names]), standard, board)
     return _checked(dict(zip(names, carried, strict=True)), board, name)
+
+
+@functools.cache
+def _estimates() -> tuple[Board, Mapping[str, ArrayLike]]:
+    """The standard board, and the built-in meanings on it."""
+    standard = load_board("standard")
+    return standard, read_meanings(DATA / "meanings.csv", standard)
 
 
 def _carry_over(weights: np.ndarray, source: Board, target: Board) -> np.ndarray:

@@ -2,14 +2,13 @@
 
 import json
 import zipfile
-import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cardsbot.base.errors import InputError
-from cardsbot.base.files import FilePath, writing
+from cardsbot.base.files import DAMAGED_ARCHIVE, FilePath, writing
 from cardsbot.base.version import VERSION
 from cardsbot.rsa.learned.colors.model import ColorModel
 from cardsbot.rsa.learned.colors.networks import Listener, Speaker
@@ -57,7 +56,7 @@ def load(path: FilePath) -> ColorModel:
                 return _model(about, stored["listeners"], stored["speakers"])
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
-    except (ValueError, TypeError, KeyError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error):
+    except DAMAGED_ARCHIVE:
         raise InputError(f"{path}: damaged, or not a colours model that cardsbot saved") from None
     raise InputError(
         f"{path}: format {about['format']} is not one that this cardsbot reads ({FORMAT}); "
