@@ -277,3 +277,24 @@ def test_its_insight_shows_its_beliefs_and_values():
 def test_it_passes_the_check_for_users_agents():
     report = check_agent("pragmatic@effort=0.2", GAME, games=2)
     assert report.passed, report.findings
+
+
+@pytest.mark.parametrize(
+    ("card_here", "text", "reply"),
+    [
+        (0, "have you found it yet?", "Not yet."),
+        (0, "which side do you want?", "I'll take the top half."),
+        (0, "let's swap sides", "OK. I'll take the bottom half. You take the top half."),
+        (0, "what square are you on?", "I'm at row 3, column 2."),
+        (0, "do you like chess?", "Sorry, I didn't follow that. I don't know where it is."),
+        (1, "which row and column?", "It's at row 3, column 2."),
+        (1, "do you like chess?", "Sorry, I didn't follow that. It's in the top left corner."),
+    ],
+)
+def test_it_replies_to_what_people_ask_beyond_the_acts(card_here, text, reply):
+    game, bot = cardsbot.make_game("squares", talk="open"), cardsbot.make_agent("pragmatic")
+    bot.reset(game, 0)
+    seen = {"place": 30, "card_here": card_here, "heard": 0}
+    bot.act(seen | {"turn": 0, "text": ""})
+    assert bot.act(seen | {"turn": 1, "text": text}) == reply
+    assert game.parse(reply) == game.parse(reply.removeprefix("Sorry, I didn't follow that. "))

@@ -95,7 +95,10 @@ _RULES = {
         | you are WORKING PLACES""",
     "plan": "LET_US (WORK|come) PLACES",
     "mine": "(I_WILL|i) WORK (it|that|there) (side|half)? | I_AM WORKING (it|that|there)",
+    "swap": "LET_US? switch (side|half)",
     # Questions.
+    "ask_share": """what (side|half) (do you want | (will|would|do) you (want to)? WORK
+        | are you WORKING | (should|do|can) i WORK | is (mine|yours) | do you want me to WORK)""",
     "ask_if": """(is not?|was|are|can|would) (CARD | there ANY) be? PLACES
         | (TELL if | do you think THAT | are you ok THAT) CARD IS @
         | DO_YOU (find|found|have) ANY @ | anything (it|cards)? @ | (how|what) about @

@@ -244,6 +244,7 @@ stay: remain, wait for me
 stay at: wait at/in/on/by/near
 suit: suits
 switch: change
+switch side: swap/trade sides/halves, switch/change halves, swap over/around
 take: cover, handle, get, grab, take care of, focus, concentrate, work, tackle, claim, stick
 take: work my/your way, get started, call, collect, pick, choose, go for/with, stick with, aim for
 take: take over, finish, continue, keep, help with, help me/out with

@@ -82,7 +82,8 @@ class ConversationAgent:
         state.partner.advance(silent=not text)
         if (text or state.turn >= state.review_at) and (messages := deliberate(state, replies)):
             self._action, state.spoke_at = -1, state.turn
-            return compose(messages, game.places, refining=bool(state.partner.claims))
+            refining, asked = bool(state.partner.claims), state.asked if replies else ""
+            return compose(messages, game.places, refining=refining, asked=asked)
         self._action = 0 if place == state.card else state.navigator.step(place)
         return self._action
 
@@ -105,7 +106,8 @@ class ConversationAgent:
             note = "searching, with no plan"
         else:
             keeps = states[KEEPS] / states[:FOUND].sum()
-            note = f"takes {state.share_name}; heeded {keeps:.0%}"
+            share = "the rest" if state.own_share is None else game.places.names[state.own_share]
+            note = f"takes {share}; heeded {keeps:.0%}"
         return Insight(
             state.partner.card(),
             state.listener.belief(),

@@ -4,11 +4,11 @@ It sends a text when its messages' values (`message_value`) add up to more than 
 text takes. These things are by rule instead:
 
 - It answers every question, and accepts every proposal, on its next turn. To a question that it
-  cannot read, it says where the card is or that it does not know.
+  cannot read, it says so, and then where the card is or that it does not know.
 - It does not speak unasked on two turns running while it searches, nor ask while it awaits a reply,
   nor ask what its partner's words have settled.
 - Seat 0 may propose a division on the first turn, and seat 1 from the second.
-- It says only what is true by geometry, and names a square only after its partner has.
+- It says only what is true by geometry, and names a square only if its partner has, or asks it to.
 - Its first description of the card is the RSA speaker's, and follows "Found it!".
 - When it asks again after searching the named area in vain, it says so.
 - It repeats itself only after being asked, or if its partner is overdue at the card.
@@ -46,6 +46,16 @@ def answer(state: DialogueState, question: Utterance) -> list[Utterance]:
     state.listener.hear_question()
     state.was_asked = bool(state.listener.said)
     return _description(state, asked=True) or [Utterance("found")]
+
+
+def name_share(state: DialogueState) -> list[Utterance]:
+    """Return the answer to "which side do you want?": its share, or else the best half."""
+    if state.card >= 0:
+        return answer(state, Utterance("ask_card"))
+    if state.own_share is not None:
+        return [Utterance("i_search", state.own_share)]
+    halves = state.tables.halves if state.shares is None else _NO_PLACE[:0]
+    return _weigh(state, _situation(state), "i_search", halves) or [Utterance("dont_know")]
 
 
 def deliberate(state: DialogueState, replies: list[Utterance]) -> list[Utterance]:

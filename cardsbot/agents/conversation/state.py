@@ -27,7 +27,8 @@ class DialogueState:
         navigator: Its own search.
         card: The card's place, or -1 until it has found it.
         shares: The places of its own share and of its partner's, once a division is proposed.
-        share_name: Its own share, in words.
+        own_share: The description of its own share, if it has one.
+        asked: What the text that it is replying to wants, as `texts.compose` takes that.
         awaited: Its question or proposal that has had no reply yet.
         asked_if: The areas that it has asked about.
         values: The messages that it last weighed, and their values.
@@ -50,7 +51,8 @@ class DialogueState:
         self.navigator = Navigator(tables, planner, place)
         self.card = -1
         self.shares: tuple[np.ndarray, np.ndarray] | None = None
-        self.share_name = ""
+        self.own_share: int | None = None
+        self.asked = ""
         self.awaited: Utterance | None = None
         self.asked_if: set[int] = set()
         self.values: dict[Utterance, float] = {}
@@ -61,6 +63,4 @@ class DialogueState:
     def divide(self, mine: np.ndarray, theirs: np.ndarray, description: int | None) -> None:
         """Take up a division, given both shares' places and any description of the bot's own."""
         self.partner.divide(mine, theirs)
-        self.shares = mine, theirs
-        names = self.tables.game.places.names
-        self.share_name = "the rest" if description is None else names[description]
+        self.shares, self.own_share = (mine, theirs), description

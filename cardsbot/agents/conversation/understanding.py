@@ -1,8 +1,8 @@
 """What the bot makes of its partner's text: updates of its beliefs, and the replies it owes."""
 
-from cardsbot.agents.conversation.policy import answer
+from cardsbot.agents.conversation.policy import answer, name_share
 from cardsbot.agents.conversation.state import PLANS, DialogueState
-from cardsbot.agents.conversation.texts import compose, read
+from cardsbot.agents.conversation.texts import compose, purpose, read
 from cardsbot.language import Utterance
 from cardsbot.tasks.english import QUESTIONS
 
@@ -11,12 +11,20 @@ def listen(state: DialogueState, text: str) -> list[Utterance]:
     """Update the beliefs on a text, and return the replies that it calls for."""
     partner, places = state.partner, state.tables.game.places
     utterances = read(text, state.tables.game, state.awaited)
+    only_states = utterances and all(each.act not in QUESTIONS for each in utterances)
+    state.asked = "" if only_states else purpose(text)
+    state.listener.reads_squares |= state.asked == "ask_square"
+    if state.asked == "swap" and not utterances and state.own_share is not None:
+        utterances = (Utterance("i_search", state.own_share),)
     acts = [utterance.act for utterance in utterances]
     own_words = text == compose(utterances, places, refining=state.announced) and bool(acts)
     partner.hear_text(None if own_words and len(acts) == 1 else own_words)
     unread_question = "?" in text and not {*QUESTIONS, *PLANS, "card_at", "found"} & {*acts}
+    if state.asked in ("swap", "ask_share") and not utterances:
+        return name_share(state)
     if not utterances:
         partner.hear_unread()
+        state.asked = "unread" if unread_question else ""
         return answer(state, Utterance("ask_card")) if unread_question else []
     state.contact_at = state.turn
     if "i_search" in acts and "card_at" not in acts:
