@@ -281,6 +281,13 @@ def test_a_hurried_evaluation_is_still_a_lower_bound(monkeypatch):
     assert (exact @ model.start).max() == pytest.approx(solution.lower, rel=0.05)
 
 
+def test_compression_ends_when_each_step_needs_a_node_of_its_own(monkeypatch):
+    monkeypatch.setattr("cardsbot.solvers.compression.COMPACT", 4)
+    solution = solve(tiger(1), horizon=40, effort=1e-3, precision=0)
+    assert solution.policy.value([0.5, 0.5]) == pytest.approx(solution.lower)
+    assert solution.vectors >= 40
+
+
 def test_action_values_look_one_step_ahead():
     model, exact = tiger(), tiger_value(0.95)
     values = solve(model, precision=1e-6).policy.action_values(model, [0.5, 0.5])

@@ -40,7 +40,7 @@ _MOST_REPAIRS = 2
 """A graph that has lost too much gets so many more steps at the same size to win it back."""
 _MOST_VALUES = 5_000_000
 """The most values in a graph of more than `COMPACT` nodes."""
-_STEP_SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS, _LAST_SWEEPS = 4, 100, 300, 16
+_STEP_SWEEPS, _LEAST_SWEEPS, _MOST_SWEEPS, _LAST_SWEEPS = 4, 130, 300, 24
 """Sweeps: in a step; at least and at most to evaluate a graph; and to tighten that."""
 _STEP_COST, _CERTIFY_COST = 16, 200
 """About the work of a whole step, and of certifying a graph, in sweeps."""
@@ -52,9 +52,10 @@ def work_to_compress(bound: LowerBound, count: int, work: float) -> float:
 
     It is skipped if there is little to gain, or if it takes far more than the `work` allowed.
     """
-    needed = _CERTIFY_COST * bound.work_per_vector * min(count, 2 * COMPACT)
-    pointless = count < 1.1 * len(bound.compiled.sizes) + 8 or work < 0.5 * needed
-    return 0.0 if pointless and bound.closed else needed
+    least = _CERTIFY_COST * bound.work_per_vector * min(count, 2 * COMPACT)
+    pointless = count < 1.1 * len(bound.compiled.sizes) + 8 or work < 0.5 * least
+    shrinking = _STEP_COST / (1 - _SHRINK**2) * bound.work_per_vector * max(count - 2 * COMPACT, 0)
+    return 0.0 if pointless and bound.closed else least + shrinking
 
 
 def compress(
@@ -71,13 +72,13 @@ def compress(
             rest of it.
         small_loss: How much value at the start may be given up for any smaller graph.
         large_loss: How much may be given up to shrink a graph of more than `COMPACT` nodes.
-        work: About how much work to do at most.
+        work: About how much work to do at most, unless `work_to_compress` is more.
         work_in_time: Returns about how much work can still be done before time runs out.
     """
     ws, best, count = bound.ws, bound, len(bound.needed())
-    limit, least_value = ws.work[0] + work, bound.value - large_loss
-    if not work_to_compress(bound, count, work):
+    if not (needed := work_to_compress(bound, count, work)):
         return bound
+    limit, least_value = ws.work[0] + max(work, needed), bound.value - large_loss
     ws.cutoff, ws.min_gain = min(ws.cutoff, 1e-4), small_loss * (1 - bound.compiled.momdp.discount)
 
     def sweeps_left(size: int) -> float:
@@ -91,7 +92,7 @@ def compress(
             size = graph.alphas.count
             _certify(graph, max(0.15 * large_loss, 0.01 * small_loss), sweeps_left(size))
             best = graph if not repairs or graph.value > best.value else best
-            if best.value >= least_value or sweeps_left(size) < _LEAST_SWEEPS:
+            if best.value >= bound.value - 0.5 * large_loss or sweeps_left(size) < _LEAST_SWEEPS:
                 break
         best = bound if bound.closed and best.value < least_value else best
         count = len(best.needed())
@@ -114,19 +115,21 @@ def _shrink_to_compact(
     bound: LowerBound, loss: float, sweeps_left: Callable[[int], float]
 ) -> LowerBound:
     """Return a graph of `COMPACT` nodes, or more to lose less. Its values are estimates."""
-    least_value, graph = bound.value - 0.6 * loss, bound
+    # A closed bound is kept whole if the certified graph loses too much, so leave it a margin.
+    least_value, graph = bound.value - (0.6 if bound.closed else 1.2) * loss, bound
     largest = _MOST_VALUES // int(bound.compiled.sizes.max())
     # An observed state that is never visited keeps one node, which counts too.
     target = max(COMPACT - len(bound.compiled.sizes), COMPACT // 2)
-    steps_at_target = 0
+    size, steps_at_target = bound.alphas.count, 0
     while steps_at_target <= _MOST_REPAIRS:
         ranked = _by_occupancy(graph, memory=0.0 if graph is bound else 1.0)
-        # Steps that each drop a share d of the nodes cost excess / d steps of one node in all.
-        spare = sweeps_left(1) - (_LEAST_SWEEPS + _MOST_REPAIRS * _STEP_COST) * COMPACT
-        dropped = np.clip(
-            _STEP_COST * (len(ranked) - target) / max(spare, 1), 1 - _SHRINK, 1 - _SHRINK**2
-        )
-        size = max(min(int(len(ranked) * (1 - dropped)), largest), target)
+        # When short of time, take larger steps while the graph is large. Steps that each drop a
+        # share d of the nodes cost, in all, as much as one step over (size - target) / d nodes.
+        spare = sweeps_left(1) - _CERTIFY_COST * COMPACT
+        size = min(size, len(ranked))
+        hurried = min(_STEP_COST * (size - target) / max(spare, 1), 1 - _SHRINK**2)
+        size = int(min(size * _SHRINK, max(size * (1 - hurried), 2 * COMPACT)))
+        size = max(min(size, largest), target)
         if size > max(2 * COMPACT, target):
             smaller = _step(graph, ranked[:size], _RELINKED, bound.ws.min_gain)
         else:

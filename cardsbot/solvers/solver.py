@@ -80,7 +80,7 @@ _PATIENCE_IF_GAINED, _PATIENCE = 4, 16
 """The work on backups for each unit on policy-graph evaluation, if that last gained, and if not."""
 _FAR_FASTER, _SLOW_SHARE = 10, 0.25
 """While the lower bound gains so many times faster, the upper gets only this share of work."""
-_COMPRESSION_WORK, _COMPRESSION_TIME = 0.5, 0.3
+_COMPRESSION_WORK, _COMPRESSION_TIME = 0.4, 0.4
 """Compression may take this share of the work done before it, and of the time allowed."""
 _SECONDS_AFTER_INTERRUPT = 2.0
 
@@ -421,7 +421,7 @@ class Trials(_Method):
     def finish(self, work_in_time: Callable[[], float]) -> Policy:
         if self._compact:
             gap, wanted = max(self.upper - self.lower, 0), self._wanted_gap(self.lower, self.upper)
-            small, large = 0.1 * wanted, min(0.01 * abs(self.lower), 0.5 * gap)
+            small, large = 0.1 * wanted, min(0.01 * abs(self.lower), gap)
             if self.converged:
                 small, large = min(small, wanted - gap), wanted - gap
             self._bound = compress(
