@@ -153,8 +153,11 @@ class _Library(codegen.JITCodeLibrary):
         passes.add_instruction_combine_pass()
         passes.run(module, self._pass_builder())
         for function in module.functions:
-            if str(function).count("\n") > _LONGEST_INLINED:
+            is_long = str(function).count("\n") > _LONGEST_INLINED
+            if is_long and b"alwaysinline" not in b"".join(function.attributes):
                 function.add_function_attribute("noinline")
+                if function.name.startswith("_ZN7cpython"):  # It only unpacks Python's arguments.
+                    function.add_function_attribute("optnone")
 
     def _pass_builder(self) -> Any:
         """Return LLVM's -O2, with loops vectorised and not unrolled.

@@ -71,7 +71,9 @@ def by_type(function: Function) -> Function:
 
     declared = interpret if numba.config.DISABLE_JIT else function
     VERSIONS[declared] = versions
-    numba.extending.overload(declared, jit_options=_OPTIONS, strict=False)(choose)
+    # A bot's turn can be shorter than passing it its state would be.
+    options = _OPTIONS | {"forceinline": True}
+    numba.extending.overload(declared, jit_options=options, strict=False)(choose)
     return cast(Function, declared)
 
 
