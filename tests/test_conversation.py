@@ -284,6 +284,8 @@ def test_it_passes_the_check_for_users_agents():
     [
         (0, "have you found it yet?", "Not yet."),
         (0, "which side do you want?", "I'll take the top half."),
+        (0, "what should I do?", "I'll take the top half."),
+        (0, "which parts have you checked?", "Nothing yet."),
         (0, "let's swap sides", "OK. I'll take the bottom half. You take the top half."),
         (0, "what square are you on?", "I'm at row 3, column 2."),
         (0, "do you like chess?", "Sorry, I didn't follow that. I don't know where it is."),
@@ -298,3 +300,13 @@ def test_it_replies_to_what_people_ask_beyond_the_acts(card_here, text, reply):
     bot.act(seen | {"turn": 0, "text": ""})
     assert bot.act(seen | {"turn": 1, "text": text}) == reply
     assert game.parse(reply) == game.parse(reply.removeprefix("Sorry, I didn't follow that. "))
+
+
+def test_it_stops_asking_where_exactly_of_a_partner_who_says_no_more():
+    game, bot = cardsbot.make_game("squares", talk="open"), cardsbot.make_agent("pragmatic")
+    bot.reset(game, 0)
+    said = []
+    for turn in range(60):  # It is kept where it is, so it never finds the claim to be false.
+        text = "it's at the bottom" if turn == 1 else ""
+        said.append(bot.act({"place": 30, "card_here": 0, "heard": 0, "turn": turn, "text": text}))
+    assert said.count("Where exactly?") == 2

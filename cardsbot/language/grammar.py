@@ -99,6 +99,7 @@ _RULES = {
     # Questions.
     "ask_share": """what (side|half) (do you want | (will|would|do) you (want to)? WORK
         | are you WORKING | (should|do|can) i WORK | is (mine|yours) | do you want me to WORK)""",
+    "ask_searched": "(what side? | where) (have|did) you (searched|search|been) yet?",
     "ask_if": """(is not?|was|are|can|would) (CARD | there ANY) be? PLACES
         | (TELL if | do you think THAT | are you ok THAT) CARD IS @
         | DO_YOU (find|found|have) ANY @ | anything (it|cards)? @ | (how|what) about @

@@ -6,7 +6,7 @@ text takes. These things are by rule instead:
 - It answers every question, and accepts every proposal, on its next turn. To a question that it
   cannot read, it says so, and then where the card is or that it does not know.
 - It does not speak unasked on two turns running while it searches, nor ask while it awaits a reply,
-  nor ask what its partner's words have settled.
+  nor ask what its partner's words have settled, nor "Where exactly?" a third time in vain.
 - Seat 0 may propose a division on the first turn, and seat 1 from the second.
 - It says only what is true by geometry, and names a square only if its partner has, or asks it to.
 - Its first description of the card is the RSA speaker's, and follows "Found it!".
@@ -24,6 +24,7 @@ from cardsbot.language import Utterance
 from cardsbot.tasks.english import QUESTIONS
 
 _NO_PLACE = np.array([-1])
+_MOST_ASKS = 2
 
 
 def answer(state: DialogueState, question: Utterance) -> list[Utterance]:
@@ -56,6 +57,15 @@ def name_share(state: DialogueState) -> list[Utterance]:
         return [Utterance("i_search", state.own_share)]
     halves = state.tables.halves if state.shares is None else _NO_PLACE[:0]
     return _weigh(state, _situation(state), "i_search", halves) or [Utterance("dont_know")]
+
+
+def name_searched(state: DialogueState) -> list[Utterance]:
+    """Return the answer to "where have you looked?": the best report of an area, if it has one."""
+    if state.card >= 0:
+        return answer(state, Utterance("ask_card"))
+    unsearched = state.navigator.unsearched
+    areas = state.tables.reportable(unsearched, np.zeros_like(unsearched))
+    return _weigh(state, _situation(state), "card_not_at", areas) or [Utterance("dont_know")]
 
 
 def deliberate(state: DialogueState, replies: list[Utterance]) -> list[Utterance]:
@@ -117,7 +127,9 @@ def _offers(state: DialogueState) -> list[Utterance]:
         reports = _weigh(state, situation, "card_not_at", areas)
     waiting = state.awaited and state.turn - state.awaited_at < state.params.reply_turns
     if not waiting and not state.partner.named_square():
-        requests = _weigh(state, situation, "ask_card", _NO_PLACE)
+        claims = frozenset(state.partner.claims)
+        if state.partner.refuted or state.asked_for_more[claims] < _MOST_ASKS:
+            requests = _weigh(state, situation, "ask_card", _NO_PLACE)
         if state.partner.told:
             requests += _weigh(state, situation, "ask_if", _open_questions(state))
         elif state.shares is None and state.turn >= state.seat:
@@ -183,6 +195,8 @@ def _commit(state: DialogueState, utterance: Utterance, text: list[Utterance]) -
         state.awaited, state.awaited_at, state.contact_at = utterance, state.turn, state.turn
     if act == "ask_partner":
         state.partner.located = True
+    if act == "ask_card" and state.partner.claims:
+        state.asked_for_more[frozenset(state.partner.claims)] += 1
     if act == "ask_card" and state.partner.refuted:
         empty = state.tables.reportable(state.navigator.unsearched, state.listener.reported)
         for claim in set(state.partner.claims).intersection(empty.tolist()):

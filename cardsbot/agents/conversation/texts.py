@@ -7,7 +7,11 @@ from cardsbot.game import Game
 from cardsbot.language import ACTS, Places, Utterance, discourse, speak
 
 _OF_A_SQUARE = {"row", "column", "square"}
-_NOT_FOUND = {"ask_found": "not yet", "unread": "I don't know where it is"}
+_NOT_FOUND = {
+    "ask_found": "not yet",
+    "ask_searched": "nothing yet",
+    "unread": "I don't know where it is",
+}
 
 
 def check_game(game: Game, player: str) -> None:
@@ -30,12 +34,14 @@ def read(text: str, game: Game, asked: Utterance | None) -> tuple[Utterance, ...
 def purpose(text: str) -> str:
     """Return what a text wants beyond its dialogue acts, or "".
 
-    That is "swap" (to swap sides), "ask_share" (who searches where?), "ask_square" (which row and
-    column?) or "ask_found" (has it been found yet?).
+    That is "swap" (to swap sides), "ask_share" (who searches where?), "ask_searched" (where have
+    you looked?), "ask_square" (which row and column?) or "ask_found" (has it been found yet?).
     """
     for clause in discourse.read(text):
-        if clause.kind in ("swap", "ask_share"):
+        if clause.kind in ("swap", "ask_share", "ask_searched"):
             return clause.kind
+        if clause.kind == "ask_card" and clause.words[-1] == "do":  # "What should I do?"
+            return "ask_share"
         if clause.kind in ("ask_card", "ask_partner") and _OF_A_SQUARE & {*clause.words}:
             return "ask_square"
         if clause.kind == "ask_card" and "yet" in clause.words:

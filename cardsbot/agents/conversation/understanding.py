@@ -1,6 +1,6 @@
 """What the bot makes of its partner's text: updates of its beliefs, and the replies it owes."""
 
-from cardsbot.agents.conversation.policy import answer, name_share
+from cardsbot.agents.conversation.policy import answer, name_searched, name_share
 from cardsbot.agents.conversation.state import PLANS, DialogueState
 from cardsbot.agents.conversation.texts import compose, purpose, read
 from cardsbot.language import Utterance
@@ -20,8 +20,8 @@ def listen(state: DialogueState, text: str) -> list[Utterance]:
     own_words = text == compose(utterances, places, refining=state.announced) and bool(acts)
     partner.hear_text(None if own_words and len(acts) == 1 else own_words)
     unread_question = "?" in text and not {*QUESTIONS, *PLANS, "card_at", "found"} & {*acts}
-    if state.asked in ("swap", "ask_share") and not utterances:
-        return name_share(state)
+    if state.asked in ("swap", "ask_share", "ask_searched") and {*acts} <= {"ask_card"}:
+        return name_searched(state) if state.asked == "ask_searched" else name_share(state)
     if not utterances:
         partner.hear_unread()
         state.asked = "unread" if unread_question else ""
