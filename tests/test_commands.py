@@ -201,3 +201,16 @@ def test_waiting_for_the_compiler_does_not_count_in_the_time_left(monkeypatch, c
         for done in range(13):
             show(done / 100)
     assert capsys.readouterr().err == "Solving: 1%\nSolving: 12%, about 0:01:28 left\n"
+
+
+def test_a_file_that_an_agent_leaves_open_is_flushed_on_exit(spawn, write, tmp_path):
+    log = tmp_path / "log.txt"
+    agent = write(
+        "logger.py",
+        f"class Logger:\n    log = open({str(log)!r}, 'w')\n"
+        "    def reset(self, game, seat, rng): self.log.write('game ')\n"
+        "    def act(self, observation): return 0\n",
+    )
+    pair = f"--pair={agent}:Logger,random"
+    spawn("-m", "cardsbot", "simulate", pair, "--games=2", "--jobs=1").communicate()
+    assert log.read_text().startswith("game game ")

@@ -26,6 +26,8 @@ from cardsbot.base.errors import InputError, users_error
 from cardsbot.base.options import local_path
 
 _PREFIX = "cardsbot_plugin_"
+loaded: list[str] = []
+"""The names of the users' code that this process has run."""
 
 
 def load_object(name: str) -> Any:
@@ -39,6 +41,7 @@ def load_object(name: str) -> Any:
     Raises:
         InputError: There is no such file, module or name, or the code raised as it was loaded.
     """
+    loaded.append(name)
     source, _, attribute = (part.strip() for part in name.rpartition(":"))
     try:
         is_file = source.lower().endswith(".py")

@@ -1,5 +1,7 @@
 """The `cardsbot` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -90,8 +92,19 @@ def _top(
     _show_help(context)
 
 
+def _skip_last_collection() -> None:
+    """Save the fifth of a second that Python takes to free objects on exit.
+
+    A user's code may count on that to flush its files, so this is only for runs without any.
+    """
+    plugins = sys.modules.get("cardsbot.base.plugins")
+    if not (plugins and plugins.loaded):
+        gc.freeze()
+
+
 def main() -> None:
     """Run the command. Bad input or a failed write ends it with one line and status 2."""
+    atexit.register(_skip_last_collection)
     # A name that the terminal cannot show must not cost the figures.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")

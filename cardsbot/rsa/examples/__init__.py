@@ -14,6 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from cardsbot.base import plugins
 from cardsbot.base.errors import InputError, one_of
 from cardsbot.base.files import read_text
 
@@ -45,6 +46,7 @@ def source(name: str) -> str:
 def run(name: str, settings: Mapping[str, str]) -> tuple[str, dict[str, Any]]:
     """Run an example or a .py file, with parameters as typed. Return its description and tables."""
     source(name)  # Names a file that cannot be read.
+    plugins.loaded.append(name)
     found = runpy.run_path(str(_path(name)))
     if not (callable(found.get("model")) and callable(found.get("tables"))):
         raise InputError(f"{name}: an example must define model() and tables(model)")
