@@ -61,7 +61,7 @@ _WORK_PER_EFFORT = 10**9
 _REPORT_EVERY = 0.1
 _LONGEST_SWEEP = 2e8
 """The fast informed bound is skipped if one sweep, which cannot be stopped, is more work."""
-_MOST_NUMBERS, _MOST_NUMBERS_UNCOMPRESSED = 9_000_000, 100_000_000
+_MOST_NUMBERS, _MOST_NUMBERS_UNCOMPRESSED = 8_000_000, 100_000_000
 """How many numbers the alpha vectors may hold beyond the first ones, at about 15 bytes each. Past
 the first limit some are forgotten. Without compression none can be, and the second ends solving."""
 _NUMBERS_PER_ROW = 30

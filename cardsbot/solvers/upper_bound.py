@@ -63,7 +63,7 @@ _SWEEP_SHARE = 0.4
 """The work on sweeps, for each unit on trials."""
 _FROM_CORNERS = 0.2
 """The share of trials that start from a corner. Every interpolation rests on those."""
-_MOST_NODES, _MOST_BYTES, _BYTES_PER_ROW = 2**19, 120_000_000, 400
+_MOST_NODES, _MOST_BYTES, _BYTES_PER_ROW = 2**19, 100_000_000, 400
 """The limits on the graph's size. What the model itself takes counts too, up to half the bytes."""
 _NODE_BYTES, _ENTRY_BYTES, _EDGE_BYTES = 120, 12, 36
 _MOST_CORNERS = 2000
