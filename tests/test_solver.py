@@ -223,6 +223,11 @@ def test_a_long_horizon_is_solved_exactly(model, horizon):
     assert solution.lower - 1e-6 <= values[0, 0] <= solution.upper + 1e-6
 
 
+def test_with_no_time_to_search_a_horizon_has_the_best_blind_policy():
+    solution = solve(tiger(1), horizon=2000, time=1e-9)
+    assert (solution.lower, solution.effort) == (pytest.approx(-2000), 0)
+
+
 def test_a_policy_with_a_horizon_goes_by_the_step():
     model = weather(discount=1)
     policy = solve(model, horizon=4).policy

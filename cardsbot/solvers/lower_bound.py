@@ -111,6 +111,9 @@ class LowerBound:
         follows = n_blind + m.target[ranges(m.first_obs[by_qmdp], n_obs[n_blind:])]
         alphas.successors[: n_obs.sum()] = np.concatenate([repeats, follows])
         alphas.values[:n_values], alphas.witnesses[:n_values] = 0, 1
+        if m.horizon:  # A pass from the last step back is exact, but for any step before the start.
+            for _ in range(2):
+                _evaluation_sweep(m, alphas, 0, alphas.values, alphas.values, True, self.ws)
         self.evaluate(0, 1e-9 * compiled.span, 10**8, budget)
         self._defaults = _greatest_sums(alphas.values[:n_values], offsets(sizes), m.source[actions])
         self._rebuild_active(np.arange(count))
@@ -238,7 +241,7 @@ class LowerBound:
 
     def sweep(self, values: np.ndarray) -> None:
         """Apply the backup equation to every vector in turn, in place (Gauss-Seidel)."""
-        _evaluation_sweep(self._momdp, self.alphas, 0, values, values, self.ws)
+        _evaluation_sweep(self._momdp, self.alphas, 0, values, values, False, self.ws)
 
     def needed(self, everywhere: bool = False) -> np.ndarray:
         """Return the vectors that the start leads to and, if `everywhere`, all active ones too."""
@@ -309,9 +312,11 @@ class LowerBound:
         """
         m, alphas, ws = self._momdp, self.alphas, self.ws
         values = alphas.values[alphas.first_value[first] : alphas.first_value[alphas.count]]
-        iteration = ValueIteration(
-            lambda old, out: _evaluation_sweep(m, alphas, first, old, out, ws), values, m.discount
-        )
+
+        def operator(old: np.ndarray, out: np.ndarray) -> int:
+            return _evaluation_sweep(m, alphas, first, old, out, False, ws)
+
+        iteration = ValueIteration(operator, values, m.discount)
         work = int(min(max(work, _LEAST_SWEEPS * iteration.work), most_work))
         iteration.run(tolerance, work, ws.stop)
         values[:] = np.maximum(iteration.lower(), self.compiled.floor)
@@ -431,10 +436,17 @@ def _copy_and_link(
 
 @kernel
 def _evaluation_sweep(
-    m: Momdp, alphas: AlphaSet, first: int, values: np.ndarray, out: np.ndarray, ws: Workspace
+    m: Momdp,
+    alphas: AlphaSet,
+    first: int,
+    values: np.ndarray,
+    out: np.ndarray,
+    backwards: bool,
+    ws: Workspace,
 ) -> int:
     shift, before = alphas.first_value[first], ws.work[0]
-    for vector in range(first, alphas.count):
+    for i in range(alphas.count - first):
+        vector = alphas.count - 1 - i if backwards else first + i
         compute_vector(m, alphas, vector, values, shift, out, ws)
     return ws.work[0] - before
 
