@@ -309,4 +309,4 @@ def test_it_stops_asking_where_exactly_of_a_partner_who_says_no_more():
     for turn in range(60):  # It is kept where it is, so it never finds the claim to be false.
         text = "it's at the bottom" if turn == 1 else ""
         said.append(bot.act({"place": 30, "card_here": 0, "heard": 0, "turn": turn, "text": text}))
-    assert said.count("Where exactly?") == 2
+    assert said.count("Where exactly?") == 1

@@ -6,7 +6,7 @@ text takes. These things are by rule instead:
 - It answers every question, and accepts every proposal, on its next turn. To a question that it
   cannot read, it says so, and then where the card is or that it does not know.
 - It does not speak unasked on two turns running while it searches, nor ask while it awaits a reply,
-  nor ask what its partner's words have settled, nor "Where exactly?" a third time in vain.
+  nor ask what its partner's words have settled, nor "Where exactly?" twice about the same claims.
 - Seat 0 may propose a division on the first turn, and seat 1 from the second.
 - It says only what is true by geometry, and names a square only if its partner has, or asks it to.
 - Its first description of the card is the RSA speaker's, and follows "Found it!".
@@ -24,7 +24,6 @@ from cardsbot.language import Utterance
 from cardsbot.tasks.english import QUESTIONS
 
 _NO_PLACE = np.array([-1])
-_MOST_ASKS = 2
 
 
 def answer(state: DialogueState, question: Utterance) -> list[Utterance]:
@@ -127,8 +126,7 @@ def _offers(state: DialogueState) -> list[Utterance]:
         reports = _weigh(state, situation, "card_not_at", areas)
     waiting = state.awaited and state.turn - state.awaited_at < state.params.reply_turns
     if not waiting and not state.partner.named_square():
-        claims = frozenset(state.partner.claims)
-        if state.partner.refuted or state.asked_for_more[claims] < _MOST_ASKS:
+        if state.partner.refuted or {*state.partner.claims} != state.asked_about:
             requests = _weigh(state, situation, "ask_card", _NO_PLACE)
         if state.partner.told:
             requests += _weigh(state, situation, "ask_if", _open_questions(state))
@@ -196,7 +194,7 @@ def _commit(state: DialogueState, utterance: Utterance, text: list[Utterance]) -
     if act == "ask_partner":
         state.partner.located = True
     if act == "ask_card" and state.partner.claims:
-        state.asked_for_more[frozenset(state.partner.claims)] += 1
+        state.asked_about = {*state.partner.claims}
     if act == "ask_card" and state.partner.refuted:
         empty = state.tables.reportable(state.navigator.unsearched, state.listener.reported)
         for claim in set(state.partner.claims).intersection(empty.tolist()):

@@ -1,7 +1,5 @@
 """The dialogue state: all that the bot remembers in one game."""
 
-from collections import Counter
-
 import numpy as np
 
 from cardsbot.agents.conversation.listener_model import ListenerModel
@@ -33,7 +31,7 @@ class DialogueState:
         asked: What the text that it is replying to wants, as `texts.compose` takes that.
         awaited: Its question or proposal that has had no reply yet.
         asked_if: The areas that it has asked about.
-        asked_for_more: How often it has asked "Where exactly?", by the claims that it had then.
+        asked_about: The partner's claims when it last asked "Where exactly?".
         values: The messages that it last weighed, and their values.
         announced: Whether it has said that it has found the card.
         was_asked: Whether it has been asked for the card's place after giving it.
@@ -58,7 +56,7 @@ class DialogueState:
         self.asked = ""
         self.awaited: Utterance | None = None
         self.asked_if: set[int] = set()
-        self.asked_for_more: Counter[frozenset[int]] = Counter()
+        self.asked_about: set[int] | None = None
         self.values: dict[Utterance, float] = {}
         self.announced = self.was_asked = self.alone = False
         self.spoke_at = self.awaited_at = self.yielded_at = -self.params.reply_turns - 1
