@@ -1,7 +1,9 @@
 import _thread
 import dataclasses
 from pathlib import Path
+from time import sleep
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
@@ -392,7 +394,7 @@ def test_stopping_early_keeps_the_best_policy(stopped):
 
     def report(now):
         reports.append(now)
-        if stopped == "interrupt":
+        if stopped == "interrupt" and now.effort:
             _thread.interrupt_main()
 
     time = 0.5 if stopped == "time" else None
@@ -400,6 +402,24 @@ def test_stopping_early_keeps_the_best_policy(stopped):
     assert (solution.stopped, solution.converged) == (stopped, False)
     assert all(now.lower <= solution.lower <= solution.upper <= now.upper for now in reports)
     assert solution.policy.value(model.start) >= -solution.upper - 1e-9
+
+
+def test_an_interrupt_before_any_search_compiles_nothing_more(monkeypatch):
+    uncompiled = numba.njit(lambda: 0)
+
+    def first_round(self, work):
+        while not self._stop[0]:
+            sleep(0.01)
+        uncompiled()
+        self.ended = "settled"
+
+    def report(now):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cardsbot.solvers.solver.Qmdp.round", first_round)
+    with pytest.raises(KeyboardInterrupt):
+        solve(tiger(), "qmdp", progress=report)
+    assert not uncompiled.signatures
 
 
 def test_impossible_observations_are_named():

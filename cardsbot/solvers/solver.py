@@ -25,6 +25,7 @@ out the final compression. The bounds are true whichever of these ends the loop:
 """
 
 import math
+import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
@@ -166,6 +167,7 @@ def solve(
 
     Raises:
         InputError: If an argument is out of range, or the model is past a limit of size.
+        KeyboardInterrupt: On Ctrl-C while the solver is still compiling, before any search.
     """
     method = one_of("method", method, METHODS)
     limit = math.inf if time is None else real_number("the time", time, above=0)
@@ -232,7 +234,12 @@ def solve(
     elif method == "trials" and threads > 1:
         second_core.share(prune_toy_model, *PRUNING_KERNELS)
     # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
-    with event.install_listener("numba:compiler_lock", clock), ThreadPoolExecutor(2) as pool:
+    abandon = _Abandon(lambda: interrupted and not (latest and latest.effort))
+    with (
+        event.install_listener("numba:compiler_lock", clock),
+        event.install_listener("numba:compile", abandon),
+        ThreadPoolExecutor(2, initializer=abandon.watch_this_thread) as pool,
+    ):
         try:
             running = pool.submit(run)
             while not running.done():
@@ -285,6 +292,23 @@ class _Clock(event.Listener):
 
     def seconds(self) -> float:
         return (self._paused_at if self._compiling else perf_counter()) - self._began
+
+
+class _Abandon(event.Listener):
+    """Raises KeyboardInterrupt in a watched thread that would compile while a condition holds."""
+
+    def __init__(self, condition: Callable[[], bool]) -> None:
+        self._condition, self._threads = condition, set[int]()
+
+    def watch_this_thread(self) -> None:
+        self._threads.add(threading.get_ident())
+
+    def on_start(self, started: Any) -> None:
+        if threading.get_ident() in self._threads and self._condition():
+            raise KeyboardInterrupt
+
+    def on_end(self, ended: Any) -> None:
+        pass
 
 
 class _Settings(NamedTuple):
