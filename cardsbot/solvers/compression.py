@@ -27,7 +27,8 @@ from cardsbot.base.rng import uniform
 from cardsbot.solvers.alpha_vectors import FIRST_SLOT
 from cardsbot.solvers.backup import AlphaSet, best_vector, value_at
 from cardsbot.solvers.lower_bound import LowerBound, witness_of
-from cardsbot.solvers.momdp import Momdp, Workspace, observe, overlap, predict, ranges, total
+from cardsbot.solvers.model import ranges
+from cardsbot.solvers.momdp import Momdp, Workspace, observe, overlap, predict, total
 from cardsbot.solvers.value_iteration import solve_linear
 
 COMPACT = 2000

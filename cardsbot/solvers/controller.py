@@ -87,9 +87,10 @@ def policy_graph(model: Model, policy: Policy) -> PolicyGraph:
 
     def arrive(node: int, step: int, weights: np.ndarray) -> None:
         """Queue a node if it can now be reached in states in which it could not before."""
-        seen = reached.setdefault(node, np.zeros(model.n_states, bool))
-        if not seen[weights > 0].all():
-            seen |= weights > 0
+        if node not in reached:
+            reached[node] = np.zeros(model.n_states, bool)
+        if ((support := weights > 0) > reached[node]).any():
+            reached[node] |= support
             if node not in arriving:
                 waiting.append((node, step))
             arriving[node] = arriving.get(node, 0) + weights / weights.sum()

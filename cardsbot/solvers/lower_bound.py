@@ -29,8 +29,8 @@ from cardsbot.solvers.backup import (
     look_ahead,
     value_at,
 )
-from cardsbot.solvers.model import Model
-from cardsbot.solvers.momdp import CompiledModel, Momdp, Workspace, make_workspace, offsets, ranges
+from cardsbot.solvers.model import Model, offsets, ranges
+from cardsbot.solvers.momdp import CompiledModel, Momdp, Workspace, make_workspace
 from cardsbot.solvers.policy import Edges, Group, Policy
 from cardsbot.solvers.value_iteration import ValueIteration, state_values
 

@@ -318,15 +318,39 @@ def update_belief(
 
 def next_beliefs(model: Model, belief: np.ndarray, action: int) -> Iterator[tuple[int, np.ndarray]]:
     """Yield each observation that can follow an action, and the next belief times its chance."""
-    predicted = belief @ model.transitions[action]
-    states = np.flatnonzero(predicted)
-    emitted = model.observations[action][states].tocsc()
-    for observation in np.flatnonzero(np.diff(emitted.indptr)).tolist():
-        own, weights = slice(*emitted.indptr[observation : observation + 2]), np.zeros(len(belief))
-        reached = states[emitted.indices[own]]
-        weights[reached] = predicted[reached] * emitted.data[own]
-        if weights.any():
-            yield observation, weights
+    first = action * model.n_states
+    _, after, moved = _weighted_entries(model.stacked_transitions, first, belief)
+    predicted = np.bincount(after, moved, model.n_states)
+    states, seen, joint = _weighted_entries(model.stacked_observations, first, predicted)
+    order = np.flatnonzero(joint)
+    order = order[seen[order].argsort(kind="stable")]
+    states, seen, joint = states[order], seen[order], joint[order]
+    begins = np.flatnonzero(np.diff(seen, prepend=-1, append=-1)).tolist()
+    for begin, end in itertools.pairwise(begins):
+        weights = np.zeros(model.n_states)
+        weights[states[begin:end]] = joint[begin:end]
+        yield int(seen[begin]), weights
+
+
+def _weighted_entries(
+    matrix: sparse.csr_array, first: int, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return i, j and weights[i] * matrix[first + i, j], for the entries of rows with weight."""
+    rows = np.flatnonzero(weights)
+    begins = matrix.indptr[first + rows]
+    sizes = matrix.indptr[first + rows + 1] - begins
+    rows, places = rows.repeat(sizes), ranges(begins, sizes)
+    return rows, matrix.indices[places], weights[rows] * matrix.data[places]
+
+
+def offsets(sizes: np.ndarray) -> np.ndarray:
+    """Return where each of these sizes begins when laid end to end, and where the last ends."""
+    return np.concatenate([[0], np.cumsum(sizes)])
+
+
+def ranges(begins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Return the ranges with these beginnings and sizes, joined."""
+    return np.repeat(begins - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
 
 def revealing(matrix: sparse.csr_array, n_observed: int) -> sparse.csr_array:

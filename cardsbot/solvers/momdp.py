@@ -31,7 +31,7 @@ from cardsbot.base.errors import InputError
 from cardsbot.base.jit import as_int, helper, kernel
 from cardsbot.base.rng import stream_key, uniform
 from cardsbot.solvers.alpha_vectors import NEGLIGIBLE, Scratch, make_scratch
-from cardsbot.solvers.model import MAX_ENTRIES, Model, by_action, compact
+from cardsbot.solvers.model import MAX_ENTRIES, Model, by_action, compact, offsets, ranges
 from cardsbot.solvers.struct import Struct
 
 _PRIME = 999_999_937
@@ -219,16 +219,6 @@ def make_workspace(compiled: CompiledModel, seed: int, purpose: str, stop: np.nd
         min_gain=0.0,
         trial_gap=0.0,
     )
-
-
-def offsets(sizes: np.ndarray) -> np.ndarray:
-    """Return where each of these sizes begins when laid end to end, and where the last ends."""
-    return np.concatenate([[0], np.cumsum(sizes)])
-
-
-def ranges(begins: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Return the ranges with these beginnings and sizes, joined."""
-    return np.repeat(begins - offsets(sizes)[:-1], sizes) + np.arange(sizes.sum())
 
 
 def _sparse_rows(matrix: sparse.csr_array) -> SparseRows:

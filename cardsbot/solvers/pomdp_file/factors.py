@@ -14,8 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from cardsbot.solvers.model import MAX_ENTRIES, MAX_REWARD, ROUNDING
-from cardsbot.solvers.momdp import ranges
+from cardsbot.solvers.model import MAX_ENTRIES, MAX_REWARD, ROUNDING, ranges
 from cardsbot.solvers.source import NUMBER, quote
 from cardsbot.solvers.xml_file import Element
 

@@ -28,9 +28,10 @@ from cardsbot.solvers.model import (
     check_discount,
     check_size,
     joint_names,
+    offsets,
+    ranges,
     revealing,
 )
-from cardsbot.solvers.momdp import offsets, ranges
 from cardsbot.solvers.pomdp_file.factors import Factor, Variable, condense_entry
 from cardsbot.solvers.source import quote
 from cardsbot.solvers.xml_file import Element, read_xml
