@@ -1,29 +1,29 @@
 """Pictures of a solved POMDP: its policy graph, and its value over the beliefs."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PatchCollection
 from matplotlib.colors import ListedColormap, to_hex, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch, Patch
-from matplotlib.path import Path
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
+from matplotlib.textpath import text_to_path
 from matplotlib.tri import Triangulation, UniformTriRefiner
 
 from cardsbot.base import figures
 from cardsbot.base.errors import InputError, whole_number
-from cardsbot.base.figures import COLOURS, INK, MUTED, SMALL, styled, text
+from cardsbot.base.figures import COLOURS, INK, MUTED, SIZE, SMALL, styled, text
+from cardsbot.plots.layers import Size, lay_out
 from cardsbot.solvers import Model, Policy, PolicyGraph
 
 _MOST_NODES, _MOST_EDGES = 30, 90
-_ROW = 0.6
-"""The distance between the nodes of a column, in inches."""
 
 
 @styled
 def policy_graph(graph: PolicyGraph, title: str | None = None) -> Figure:
-    """Draw a policy graph, with a heavy outline on the start.
+    """Draw a policy graph, with its nodes in columns by their distance from the start, and a key.
 
     Of a large graph it draws the first nodes in breadth-first order, and says so.
 
@@ -34,86 +34,64 @@ def policy_graph(graph: PolicyGraph, title: str | None = None) -> Figure:
     nodes, edges = list(graph.actions)[:_MOST_NODES], graph.labelled_edges()
     while len(edges := [e for e in edges if e[0] in nodes and e[1] in nodes]) > _MOST_EDGES:
         nodes.pop()
-    labels = {node: text(f"{node}: {graph.actions[node]}", 14) for node in nodes}
-    width = figures.breadth(*labels.values())
-    place = _in_columns(graph, nodes, width) or _on_a_ring(nodes, width)
-    linked = {(source, target) for source, target, _ in edges}
-    arcs = [_arc(place[s], place[t], bent=(t, s) in linked) for s, t, _ in edges]
-    points = np.array([*place.values(), *(_along(arc, 0.5) for arc in arcs)])
-    margin = np.array([width / 2 + 0.3, 0.3])
-    low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
     if len(nodes) < len(graph.actions):
         title = f"{title or 'Policy graph'}: the first {len(nodes)} of {len(graph.actions):,} nodes"
-    figure, [ax] = figures.panels(1, 1, (max(high[0] - low[0], 2.0), high[1] - low[1]), title)
-    ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+    names = {node: text(f"{node}: {graph.actions[node]}", 18) for node in nodes}
+    labels = [text(seen if len(seen) <= 36 else seen[:33] + "...", 18) for *_, seen in edges]
+    layout = lay_out(
+        {node: _size(name, SIZE, margin=0.07) for node, name in names.items()},
+        [(s, t, _size(label, SMALL)) for (s, t, _), label in zip(edges, labels, strict=True)],
+        graph.start,
+    )
+    corners = [box.get_points() for box in layout.boxes.values()]
+    points = np.vstack([*corners, *(curve.vertices for curve in layout.curves)])
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    width, height = np.maximum(np.ptp(points, axis=0) + 0.4, (figures.COLUMN, 0))
+    key = text(_key(labels), int(width / figures.LETTER))
+    size = width + 0.1, height + 0.15 + _size(key, SMALL)[1]
+    figure, [ax] = figures.panels(1, 1, size, title)
+    figure.supxlabel(key, size=SMALL, color=MUTED)
+    sides = np.array([-0.5, 0.5])
+    ax.set(xlim=centre[0] + width * sides, ylim=centre[1] + height * sides)
     ax.set_axis_off()
 
-    actions, boxes = sorted(set(graph.actions.values())), {}
-    for node in nodes:
-        box = {
-            "boxstyle": "round,pad=0.4",
-            "facecolor": _tint(actions.index(graph.actions[node])),
-            "edgecolor": INK,
-            "linewidth": 1.8 if node in graph.start else 0.5,
-        }
-        x, y = place[node]
-        boxes[node] = ax.text(x, y, labels[node], ha="center", va="center", bbox=box, zorder=3)
-    figure.draw_without_rendering()
-    for (_, target, observations), arc in zip(edges, arcs, strict=True):
-        extent = boxes[target].get_bbox_patch().get_window_extent()  # type: ignore[union-attr]
-        curve = _along(arc, np.linspace(0, 1, 200)[:, None])
-        outside = [not extent.contains(*point) for point in ax.transData.transform(curve)]
-        curve = curve[: np.flatnonzero(outside).max(initial=1) + 1]
-        ax.plot(*curve[:-1].T, color=MUTED, linewidth=0.7)
-        head = FancyArrowPatch(path=Path(curve[[-min(12, len(curve)), -1]]), arrowstyle="-|>")
-        head.set(mutation_scale=10, color=MUTED, linewidth=0)
-        ax.add_patch(head)
-        words = text(observations if len(observations) <= 36 else observations[:33] + "...", 18)
-        background = {"facecolor": "white", "edgecolor": "none", "pad": 0.8, "alpha": 0.9}
-        x, y = _along(arc, 0.5 if (arc[0] == arc[3]).all() else 0.4)
-        ax.text(x, y, words, size=SMALL, ha="center", va="center", bbox=background)
+    actions, outlines = sorted(set(graph.actions.values())), []
+    for node, box in layout.boxes.items():
+        outline = FancyBboxPatch(box.p0, box.width, box.height, "round,pad=0,rounding_size=0.05")
+        outline.set(facecolor=_tint(actions.index(graph.actions[node])), edgecolor=INK)
+        outline.set(linewidth=1.8 if node in graph.start else 0.5)
+        outlines.append(outline)
+        x, y = (box.p0 + box.p1) / 2
+        ax.text(x, y, names[node], ha="center", va="center")
+    ax.add_collection(PatchCollection(outlines, match_original=True))
+    background = {"facecolor": "white", "edgecolor": "none", "pad": 0.8}
+    for curve, (x, y), label in zip(layout.curves, layout.labels, labels, strict=True):
+        arrow = FancyArrowPatch(path=curve, arrowstyle="-|>", mutation_scale=8)
+        arrow.set(color=MUTED, linewidth=0.7)
+        ax.add_patch(arrow)
+        ax.text(x, y, label, size=SMALL, ha="center", va="center", bbox=background)
     return figure
 
 
-def _in_columns(graph: PolicyGraph, nodes: list[int], width: float) -> dict[int, np.ndarray] | None:
-    """Return places by depth, in inches, if every edge goes one step deeper, as with a horizon."""
-    depth, columns = dict.fromkeys(graph.start, 0), defaultdict(list)
-    for node in nodes:
-        columns[depth[node]].append(node)
-        for target in graph.successors[node].values():
-            if depth.setdefault(target, depth[node] + 1) != depth[node] + 1:
-                return None
-    return {
-        node: np.array([(width + 1.2) * column, _ROW * ((len(own) - 1) / 2 - row)])
-        for column, own in columns.items()
-        for row, node in enumerate(own)
-    }
-
-
-def _on_a_ring(nodes: list[int], width: float) -> dict[int, np.ndarray]:
-    """Return places on a circle, where no edge crosses a node. The first node is on the left."""
-    radius = max(1.5, len(nodes) * (width + 0.6) / (2 * np.pi)) if len(nodes) > 1 else 0.1
-    # A small graph is drawn with depth from left to right. In a large one, chains follow the rim.
-    order = [nodes[0], *nodes[1::2], *nodes[2::2][::-1]] if len(nodes) <= 8 else nodes
-    angles = np.linspace(0, 2 * np.pi, len(nodes), endpoint=False)
-    return dict(
-        zip(order, radius * np.column_stack([-np.cos(angles), np.sin(angles)]), strict=True)
+def _key(labels: list[str]) -> str:
+    """Explain the marks that a graph with these labels on its edges has."""
+    key = (
+        "Begin at a heavy outline. A box has an action and its alpha vector's number (not a step)."
     )
+    if labels:
+        key += " After acting, follow the arrow of what is observed."
+    if "*" in labels:
+        key += " * is any observation."
+    if any("|" in label for label in labels):
+        key += ' | means "or".'
+    return key
 
 
-def _arc(source: np.ndarray, target: np.ndarray, bent: bool) -> np.ndarray:
-    """Return an edge's four Bezier points. A loop points away from the ring's centre."""
-    along = target - source
-    if not along.any():
-        out = source / np.hypot(*source)
-        out, side = out * (0.7 + 0.6 * abs(out[0])), 0.45 * np.array([-out[1], out[0]])
-        return np.array([source, source + out - side, source + out + side, source])
-    bend = np.array([-along[1], along[0]]) / np.hypot(*along) * (0.3 if bent else 0)
-    return np.array([source, source + along / 3 + bend, target - along / 3 + bend, target])
-
-
-def _along(arc: np.ndarray, t: np.ndarray | float) -> np.ndarray:
-    return (1 - t) ** 3 * arc[0] + 3 * t * (1 - t) * ((1 - t) * arc[1] + t * arc[2]) + t**3 * arc[3]
+def _size(words: str, points: float, margin: float = 0) -> Size:
+    """Measure a text, in inches."""
+    font, lines = FontProperties(size=points), words.split("\n")
+    width = max(text_to_path.get_text_width_height_descent(n, font, False)[0] for n in lines)
+    return width / 72 + 2 * margin, 1.2 * points / 72 * len(lines) + 2 * margin
 
 
 def _colour(action: int) -> str:
