@@ -18,6 +18,7 @@ from cardsbot.agents import LiteralFilter, Match
 from cardsbot.game import Insight, Record
 from cardsbot.solvers import Policy
 from cardsbot.solvers.policy import Group
+from cardsbot.study.views import rules_of
 
 MARKUP = '</script><img src=x onerror="document.title=1"> & $x$'
 
@@ -145,3 +146,11 @@ def test_a_browser_steps_through_a_record_and_keeps_text_as_text():
             expect(frame.get_by_role("status")).to_have_text(state, timeout=30_000)
         expect(frame.get_by_role("log")).to_contain_text(MARKUP)
         assert not errors and frame.locator("img").count() == 0
+        page.set_content(notebook.watch("regions", ("listener@effort=0.1", "random")).html)
+        expect(page.locator(".region")).to_have_count(16, timeout=30_000)
+        expect(page.locator(".columns")).to_contain_text("Its best actions")
+
+
+@pytest.mark.parametrize("task", ["regions", "squares", "six"])
+def test_the_browsers_help_explains_hatched_squares_once(task):
+    assert sum("hatched" in rule for rule in rules_of(make_game(task))["rules"]) == 1

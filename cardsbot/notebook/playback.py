@@ -69,7 +69,7 @@ class Playback:
             game=base64.b64encode(gzip.compress(game.encode(), 6, mtime=0)).decode(),
             scripts=re.sub(r"(?m)^import [^;]*;", "", _joined(_SCRIPTS)),
         )
-        self._height = 750 if story.thinking else 500
+        self._height = 790 if story.thinking else 500
 
     def __repr__(self) -> str:
         return repr(self.record)

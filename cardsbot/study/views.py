@@ -5,7 +5,7 @@ from typing import Any
 
 from cardsbot.game import Game
 from cardsbot.render import palette
-from cardsbot.render.scene import Line, Mind, Piles
+from cardsbot.render.scene import Line, Mind, Piles, cells
 from cardsbot.render.story import PlayerView, Story
 from cardsbot.study.live_game import LiveGame
 
@@ -19,6 +19,8 @@ _SHOWN = ("square", "note", "piles", "walls", "hand", "sight", "searched", "want
 def rules_of(game: Game) -> Json:
     """Return what a newcomer is told of a task."""
     rules = game.definition.load("controls")(game).rules
+    if cells(game.public.board, "b"):
+        rules = (*rules, "A hatched square is a wall too: you cannot walk through it.")
     return {"title": game.title, "goal": game.goal, "rules": rules, "hand_size": game.hand_size}
 
 

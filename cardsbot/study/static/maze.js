@@ -120,7 +120,7 @@ function groups(board, keyOf) {
   return [...found];
 }
 
-/** Regions are tinted and outlined, so that they differ by more than hue. */
+/** Regions are tinted, outlined and numbered, so that they differ by more than hue. */
 function regions(board) {
   return groups(board, (place) => place).map(([place, squares]) => {
     const inside = new Set(squares.map(String));
@@ -131,9 +131,11 @@ function regions(board) {
         (inside.has(`${row - 1},${column}`) ? "" : `M${column} ${row}h1`) +
         (inside.has(`${row},${column - 1}`) ? "" : `M${column} ${row}v1`),
     );
+    const [row, column] = squares[0];
     return [
       svg("path", { d: cells(squares), fill: TINTS[place % TINTS.length] }),
       svg("path", { d: edges.join(""), class: "border" }),
+      svg("text", { class: "region", x: column + 0.1, y: row + 0.48 }, String(place)),
     ];
   });
 }

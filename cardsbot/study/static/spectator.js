@@ -36,6 +36,7 @@ export class Spectator {
           h("span", {}, value.toPrecision(3)),
         ),
       );
+      const headings = [h("span", {}, "Its best actions"), h("span", { title: unit }, unit)];
       this.seats[seat].replaceChildren(
         h(
           "div.seat",
@@ -49,8 +50,11 @@ export class Spectator {
           {},
           maps.map((map) => heatMap(this.board, map)),
         ),
-        ...(maps.length
-          ? [h("ol.options", { "aria-label": `Best actions, in ${unit}`, title: unit }, best)]
+        ...(maps.length || best.length
+          ? [
+              h("div.columns", {}, best.length > 0 && headings),
+              h("ol.options", { "aria-label": `Best actions, in ${unit}` }, best),
+            ]
           : []),
       );
     });

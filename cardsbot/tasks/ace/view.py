@@ -35,7 +35,8 @@ class RegionControls(SquareControls):
     )
     rules = (
         "The maze is divided into coloured regions, and the ace is hidden in one of them.",
-        "Passing through is not enough: choose “search” to look in the region that you are in.",
+        "Passing through is not enough: choose “search” to look in the region that you are in. "
+        "A cross marks each region that you have searched.",
     )
 
     def idle(self, you: PlayerView) -> int:

@@ -71,8 +71,8 @@ class SixControls(GridControls):
         "You can each hold three cards. You win when your two hands make a run of one suit, "
         "such as 4, 5, 6, 7, 8 and 9 of hearts.",
         "You see the backs of the cards near you. Step on a card to see it and to pick it up.",
-        "Some walls are invisible until you walk into them. If they put every run out of reach, "
-        "you win by both declaring it impossible.",
+        "Some walls are invisible until you walk into them, and are then drawn as hatched squares. "
+        "If they put every run out of reach, you win by both declaring it impossible.",
     )
     game: SixGame
 
