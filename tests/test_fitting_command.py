@@ -358,7 +358,8 @@ def test_posteriors_are_compared_and_drawn_with_labels_as_plain_text(cli, write,
     options = "--bayes", "--lapse=0", "--alpha=0:5", "--depth=0", "--depth=1", "--plot=fit.svg"
     status, output, error = cli("rsa", "fit", *files, *options)
     assert status == 0 and "log Bayes factor" in output and "Depth 1, posterior" in output
-    assert "LOO is left out" in error and "R-hat" in output
+    assert "LOO is optional, and is left out" in output and "LOO" not in error
+    assert "R-hat is near 1" in output and "Predictive p is the share" in output
     assert "<svg" in files[0].with_name("fit.svg").read_text()
 
 
@@ -382,3 +383,11 @@ def test_bad_options_get_one_line_and_lose_nothing(cli, write, options, message)
     status, output, error = cli("rsa", "fit", *files, *options)
     assert (status, output, error.count("\n")) == (2, "", 1) and message in error
     assert mine.read_text() == "mine"
+
+
+def test_swapped_files_are_named_as_such(cli, write):
+    lexicon, responses = write("l.csv", LEXICON), write("r.csv", LIST)
+    status, _, error = cli("rsa", "fit", responses, lexicon)
+    assert status == 2 and "The lexicon comes first" in error
+    status, _, error = cli("rsa", "fit", write("bad.csv", LEXICON.replace("0", "o")), responses)
+    assert status == 2 and "must be a number" in error and "comes first" not in error

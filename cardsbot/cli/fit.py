@@ -2,6 +2,7 @@
 
 import json
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -136,7 +137,13 @@ def fit(
     named |= {o: listed(names) for o, names in (several | {"ignore": ignore}).items() if names}
     displays = None
     if len(files) == 2:
-        displays = read_displays(files[0], listed(states), cost_column, prior_row, display)
+        try:
+            displays = read_displays(files[0], listed(states), cost_column, prior_row, display)
+        except InputError as error:
+            with suppress(InputError):
+                read_displays(files[1], listed(states), cost_column, prior_row, display)
+                error.args = (f"{error}. The lexicon comes first, and {files[1]} looks like one",)
+            raise
     elif states or prior_row:
         raise InputError("--states and --prior-row are for a lexicon file, and there is none")
     elif cost_column:
@@ -167,18 +174,21 @@ def fit(
             results[name], tested[name] = result, result.check(seed=seed)
             estimates = result.table["median" if bayes else "estimate"].to_dict()
             games.check_rounding(max(own), result.likelihood.parameters.fixed | estimates)
-        notes, loo = [str(warning.message) for warning in w], bayes
+        notes, without_loo = [str(warning.message) for warning in w], ""
         if bayes:
             try:
                 criteria.arviz()
             except InputError as error:
-                notes, loo = [*notes, f"LOO is left out. {error}"], False
-        comparison = fitting.compare(results, loo=loo)
+                without_loo = str(error)
+        comparison = fitting.compare(results, loo=not without_loo)
     for each in notes:
         note(each)
     best, check = results[comparison.index[0]], tested[comparison.index[0]]
     found = report.summary(read, games, results, comparison, tested)
-    print(json.dumps(found, indent=2) if as_json else report.as_text(found, best, check))
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        print(report.as_text(found, best, check, without_loo))
     if plot:
         from cardsbot.rsa.fitting.figures import check_figure
 

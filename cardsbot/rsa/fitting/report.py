@@ -21,6 +21,18 @@ _EXTRA_COLUMNS = {
     "r_hat": ("R-hat", ".3f"),
     "effective": ("effective draws", ",.0f"),
 }
+_DESIGN_EFFECT = (
+    "A design effect is how many times larger an estimate's variance is because participants "
+    "differ. The intervals allow for it."
+)
+_DIAGNOSTICS = (
+    "R-hat is near 1 if the sampler's chains agree. Effective draws are how many independent draws "
+    "theirs are worth."
+)
+_PREDICTIVE_P = (
+    "Predictive p is the share of simulated experiments that are at least as far from the model as "
+    "this one. Near 0, the model misses something."
+)
 
 
 def summary(
@@ -105,8 +117,17 @@ def _plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> str:
-    """The summary for a reader: what was read, the models compared, the best, and its misses."""
+def as_text(
+    found: Mapping[str, Any], result: Fit | Posterior, check: Check, without_loo: str = ""
+) -> str:
+    """The summary for a reader: what was read, the models compared, the best, and its misses.
+
+    Args:
+        found: From `summary`.
+        result: The best model.
+        check: Its predictive check.
+        without_loo: Why a comparison of posteriors has no LOO, if it has none.
+    """
     read = [f"{count:,} {found['kind']} by {role}s" for role, count in found["responses"].items()]
     notes = [" and ".join(read)]
     if found["participants"]:
@@ -123,6 +144,8 @@ def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> 
     bayes = isinstance(result, Posterior)
     if len(found["models"]) > 1:
         blocks.append(_comparison(found["models"], bayes))
+        if without_loo:
+            blocks[-1] += "\n" + prose([f"LOO is optional, and is left out. {without_loo}."])
         if result.likelihood.is_clustered:
             scores = "Bayes factors" if bayes else "AIC and BIC"
             blocks[-1] += f"\n{scores} allow for participants only by --alpha-by or --mixture."
@@ -144,9 +167,9 @@ def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> 
     if any(line[2].endswith("*") for line in lines):
         blocks[-1] += "\n* reaches an end of the range that was searched"
     if "design_effect" in table:
-        blocks[-1] += (
-            "\nThe intervals allow for participants: each variance is times its design effect."
-        )
+        blocks[-1] += "\n" + prose([_DESIGN_EFFECT])
+    if bayes:
+        blocks[-1] += "\n" + prose([_DIAGNOSTICS])
     cells = pd.DataFrame(found["cells"])
     labels = [name for name in ("display", "condition", "given") if name in cells]
     if conditions := sorted(found["conditions"], key=lambda row: -row["rmse"])[:_MOST_CONDITIONS]:
@@ -162,7 +185,7 @@ def as_text(found: Mapping[str, Any], result: Fit | Posterior, check: Check) -> 
             f"{len(conditions)} of {len(found['conditions']):,} conditions, the worst fitted first"
         )
         blocks.append(f"{title}\n{aligned(lines, None)}")
-    blocks.append(repr(check))
+    blocks.append(f"{check!r}\n{prose([_PREDICTIVE_P])}")
     if len(misses := cells[cells.outside]):
         lines = [
             [*labels, "response" if found["kind"] == "choices" else "rated", "people", "model"]
@@ -183,7 +206,8 @@ def _comparison(models: list[dict[str, Any]], bayes: bool) -> str:
         columns |= {"loo_difference": "LOO"} if "loo_difference" in models[0] else {}
         key = (
             "Each column is the difference from its best model, with its standard error. "
-            "WAIC and LOO are in log predictive density."
+            f"{'WAIC and LOO are' if 'loo_difference' in columns else 'WAIC is'} "
+            "in log predictive density."
         )
     lines = [["depth", "parameters", *columns.values()]]
     for model in models:
