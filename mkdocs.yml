@@ -5,7 +5,7 @@ theme:
 extra_css: [site.css]
 strict: true
 hooks: [docs/site.py]
-exclude_docs: "/site.py\n__pycache__/"
+exclude_docs: "/*.py\n__pycache__/"
 not_in_nav: /source/*
 validation:
   anchors: warn
@@ -15,6 +15,7 @@ plugins:
       handlers:
         python:
           options:
+            extensions: [docs/defaults.py]
             show_root_heading: true
             heading_level: 2
             show_source: false
