@@ -87,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         time.sleep(max(began + server.delay - time.perf_counter(), 0))
         self.send_response(status)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", "text/html" if content[:1] == b"<" else "application/json")
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Retry-After-Ms", "1")
         self.end_headers()

@@ -5,6 +5,7 @@ import json
 import os
 import random
 import re
+import shlex
 import signal
 import socket
 import threading
@@ -185,7 +186,7 @@ def test_a_model_behind_a_function_is_loaded_once():
     ("failure", "said", "tries"),
     [
         ((429, {"error": {"message": "Slow down"}}), "429: Slow down; lower --concurrency", 3),
-        ((503, b"<h1>Busy</h1>"), "503: <h1>Busy</h1>", 3),
+        ((503, b"<h1>Busy</h1>"), "503: a web page (Busy)", 3),
         ((401, {"error": {"message": f"Bad key {KEY[:12]}**"}}), "check OPENAI_API_KEY", 1),
         ((404, {"error": {"message": f"No m for {KEY}"}}), "No m for [key]; check the model", 1),
         ((400, {"error": {"message": "Maximum context length"}}), "a context of 3,000 tokens", 1),
@@ -322,16 +323,28 @@ def test_maxims_say_what_they_need_and_pay_once(cli, server, tmp_path):
     assert len(server.requests) == len(calls)
 
 
-def test_check_says_what_it_needs_and_keeps_to_it(cli, server):
+def test_check_says_what_it_needs_and_keeps_to_it(cli, server, tmp_path):
     status, out, err = cli("check", "llm@model=m", "--task", "squares")
     assert status == 0 and "Expect up to 80 calls" in err and "0 could not be read" in out
     server.requests.clear()
     server.answer = lambda request: "As a language model, no."
     status, out, _ = cli("check", "llm@model=m", "--task", "squares")
     assert status == 1 and "80 of 80 replies" in out and len(server.requests) == 80
+    assert "'As a language model, no.'\nThe reason: " in out
+    assert cli(*shlex.split(out.splitlines()[-1])[1:])[0] == 0
+    assert len(server.requests) <= 120
+    assert "As a language model, no." in (tmp_path / "replies/dialogues.html").read_text("utf-8")
     server.answer = lambda request: (404, {})
     status, out, _ = cli("check", "llm@model=m")
     assert status == 2 and "FAILED" not in out
+
+
+@pytest.mark.parametrize("status", [200, 404, 405])
+def test_a_web_page_in_place_of_a_reply_points_to_the_base_url(cli, server, status):
+    page = b"<!DOCTYPE HTML>\n<html><head><title>Welcome</title></head><body>Hello</body></html>"
+    server.answer = lambda request: (status, page)
+    _, _, err = cli("check", "llm@model=m")
+    assert "a web page (Welcome); check" in err and "often in /v1" in err and "<" not in err
 
 
 def test_evaluate_has_one_limit_and_goes_on(cli, server, tmp_path, monkeypatch):

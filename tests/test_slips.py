@@ -60,3 +60,17 @@ def test_a_mistyped_number_is_not_passed_on_as_text(setting):
 )
 def test_questions_of_a_waiting_player(text, act):
     assert [each.act for each in cardsbot.make_game("squares", talk="open").parse(text)] == [act]
+
+
+@pytest.mark.parametrize("task", ["regions", "squares", "six"])
+def test_a_move_given_by_name_is_told_its_number(task):
+    game = cardsbot.make_game(task)
+    with pytest.raises(InputError, match=f"is action {game.n_moves}$"):
+        game.check_action(game.action_name(game.n_moves).upper())
+    with pytest.raises(InputError, match='talk="open"'):
+        game.check_action("hello")
+
+
+def test_a_colon_after_a_tasks_name_is_not_taken_for_a_missing_package():
+    with pytest.raises(InputError, match="not a module; options follow an @"):
+        cardsbot.make_game("regions:regions=4")

@@ -115,6 +115,7 @@ class _Trial:
         self._source = agent if isinstance(agent, Factory) else Factory(agent)
         self._game, self._numbers, self._seed = game, range(games), seed
         self.won, self.pace, self.usage = 0, float("nan"), Counter[str]()
+        self._unread: list[tuple[str, str]] = []
         self._is_model = isinstance(seat_pair(game, [self._source] * 2)[0], TextAgent)
 
     def checks(self) -> Iterator[tuple[str, Callable[[], None]]]:
@@ -161,16 +162,18 @@ class _Trial:
 
     def _answers(self, seat: int) -> None:
         match = self._match(0, seat)
-        with scope(usage=self.usage):
+        with scope(usage=self.usage, unread=self._unread):
             while not match.episode.over and len(match.episode.actions) < MODEL_TURNS:
                 match.step()
 
     def _is_readable(self) -> None:
         calls, unreadable, cut_off = (self.usage[n] for n in ("calls", "unreadable", "cut_off"))
         if 2 * unreadable >= calls:
+            reply, reason = self._unread[0]
             raise _Fault(
                 f"{unreadable} of {calls} replies could not be read, of which {cut_off} were cut "
-                "off; `cardsbot simulate --games 1 --out DIR` stores each with the reason"
+                f"off. The first was:\n  {reply[:300]!r}{'...' * (len(reply) > 300)}\n"
+                f"The reason: {reason}"
             )
 
     def _repeats(self) -> None:

@@ -5,6 +5,7 @@ import functools
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ _BUILT_IN: dict[str, Callable[..., Agent]] = {
     "llm": LanguageModel,
 }
 _SECRET = re.compile(
-    r"\s*llm\s*@(?:.*@)?\s*(?:(?:\w*api_?key|key|token)\s*=|key_variable\s*=[^@]*-"
+    r"\s*llm\s*[@:](?:.*@)?\s*(?:(?:\w*api_?key|key|token)\s*=|key_variable\s*=[^@]*-"
     r"|base_url\s*=(?:[^@]*\?|[^@/]*//[^@/]*@(?!\s*\w+\s*=)))",
     re.I,
 )
@@ -190,7 +191,17 @@ def _is_whole(text: str, folder: Path) -> bool:
 
 def _look_up(name: str) -> Callable[..., Agent]:
     if ":" in name:
-        if not callable(found := load_object(name)):
+        try:
+            found = load_object(name)
+        except InputError as error:
+            agent, _, rest = (part.strip() for part in name.partition(":"))
+            if (known_as := agent.lower()) not in _registry(known_as) or error.__cause__:
+                raise
+            usual = f"model={rest or 'NAME'}" if known_as == "llm" else "option=value"
+            advice = f"options follow an @, as in {known_as}@{rest if '=' in rest else usual}"
+            cause = error if find_spec(agent) else f"{known_as} is an agent, and not a module"
+            raise InputError(f"{cause}; {advice}") from None
+        if not callable(found):
             raise InputError(f"{name} is not a class or a function; name one that makes an agent")
         return found
     known = _registry(name)

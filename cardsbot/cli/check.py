@@ -1,5 +1,6 @@
 """`cardsbot check`."""
 
+import shlex
 import sys
 from contextlib import nullcontext, redirect_stdout
 from typing import Annotated
@@ -46,6 +47,10 @@ def check(
         print(f"{'FAILED' if finding.problem else 'ok':7}{finding.check}")
         if finding.problem:
             print(f"\n{finding.trace}{finding.problem}")
+            if report.usage["unreadable"]:
+                moves = min(game_options.get("max_moves", MODEL_TURNS), MODEL_TURNS)
+                print("\nThis writes a short game's prompts and replies to replies/dialogues.html:")
+                print(f"  {_one_game(agent, game_options | {'max_moves': moves})}")
             raise typer.Exit(1)
     if usage := report.usage:
         print(f"\nOf {usage['calls']} replies, {usage['unreadable']} could not be read.")
@@ -54,3 +59,12 @@ def check(
         f"\nBeside itself on {game.task} it won {report.won} of {report.games} games, "
         f"at {report.seconds_a_turn * 1000:.2g} ms a turn."
     )
+
+
+def _one_game(agent: str, game_options: GameOptions) -> str:
+    """The command that stores one game of an agent."""
+    words = ["cardsbot", "simulate", "--pair", f"{agent},random"]
+    for name, value in game_options.items():
+        flag = f"--{'no-' * (value is False)}{name.replace('_', '-')}"
+        words += [flag] if isinstance(value, bool) else [flag, str(value)]
+    return shlex.join([*words, "--games", "1", "--out", "replies"])

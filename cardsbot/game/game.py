@@ -566,9 +566,13 @@ class Game(ABC):
         if type(action) in _INTEGERS and 0 <= (number := int(action)) < self.n_actions:
             return number
         if isinstance(action, str) and self.talk != "open":
+            moves = {self.move_name(move).lower(): move for move in range(1 + self.n_moves)}
+            advice = 'to say a text, play with talk="open"'
+            if (name := action.strip().lower()) in moves:
+                advice = f"{name} is action {moves[name]}"
             raise InputError(
                 f"an action must be a whole number from 0 to {self.n_actions - 1:,}, not "
-                f'{action[:50]!r}; to say a text, play with talk="open"'
+                f"{action[:50]!r}; {advice}"
             )
         if getattr(action, "ndim", None) == 0:  # As from NumPy, PyTorch or JAX.
             action = action.item()

@@ -4,6 +4,7 @@ import pkgutil
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from numbers import Real
 from typing import Any
 
@@ -127,7 +128,16 @@ def load_task(text: str) -> tuple[str, dict[str, Any]]:
     name, options = split_options(text)
     if ":" in name:
         source, name = name, name.rpartition(":")[2].strip()
-        register_task(name, load_object(source))
+        try:
+            task = load_object(source)
+        except InputError as error:
+            module = source.partition(":")[0].strip()
+            if module.lower() not in _BUILT_IN or error.__cause__:
+                raise
+            cause = error if find_spec(module) else f"{module} is a task, and not a module"
+            advice = f"options follow an @, as in {module}@option=value"
+            raise InputError(f"{cause}; {advice}") from None
+        register_task(name, task)
     return name.strip().lower(), options
 
 

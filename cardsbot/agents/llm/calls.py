@@ -171,6 +171,7 @@ class Scope(NamedTuple):
         labels: What tells this game from others, such as `pair` and `game`.
         unheard: For a game that is played again with messages withheld, which ones.
         usage: Counts of `USAGE` to add to.
+        unread: A list to add each unreadable reply to, with the reason.
         replay: Whether only stored replies may be used.
         waiting: Makes a call, and lets other games go on meanwhile.
     """
@@ -179,6 +180,7 @@ class Scope(NamedTuple):
     labels: Mapping[str, object] = {}
     unheard: str | None = None
     usage: Counter[str] | None = None
+    unread: list[tuple[str, str]] | None = None
     replay: bool = False
     waiting: Callable[[Callable[[], Any]], Any] = lambda call: call()
 
@@ -250,6 +252,8 @@ def consult(
         reply, problem = here.waiting(call)
         if log.on_call:
             log.on_call()
+    if here.unread is not None and problem is not None:
+        here.unread.append((reply.text, problem))
     if here.usage is not None:
         here.usage.update(
             calls=1,

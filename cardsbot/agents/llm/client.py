@@ -7,6 +7,7 @@ exponential backoff, and heeds Retry-After. Whatever is left is a `CallError`, w
 import importlib.util
 import json
 import os
+import re
 import weakref
 from collections.abc import Mapping
 from typing import Any
@@ -20,8 +21,12 @@ _KEY, _URL = "OPENAI_API_KEY", "OPENAI_BASE_URL"
 _SHORTEST_SECRET = 8
 """A shorter key is a placeholder for a local server, such as "x", and is not masked in texts."""
 _FINISHES = {"length": CUT_OFF, "content_filter": REFUSED}
+_PAGE = "a web page"
+_CHECK_URL = "that the base URL ends as the server wants, often in /v1"
 _ADVICE = {
-    404: "check the model's name, and that the base URL ends as the server wants, often in /v1",
+    404: f"check the model's name, and {_CHECK_URL}",
+    405: f"check {_CHECK_URL}",
+    501: f"check {_CHECK_URL}",
     429: "lower --concurrency, or check the account's quota",
 }
 
@@ -110,6 +115,7 @@ class ChatModel:
             cause = f"cannot be reached ({self._said(error.__cause__ or error)})"
         except (openai.OpenAIError, ValueError) as error:
             cause = f"did not answer with a chat completion: {self._said(error)}"
+            cause += f"; check {_CHECK_URL}" if str(error).startswith(_PAGE) else ""
         finally:
             self._idle.append(client)
         # Raised out here, so that it does not carry the request and its key.
@@ -126,10 +132,14 @@ class ChatModel:
         return text.replace(key, "[key]") if len(key) >= _SHORTEST_SECRET else text
 
     def _said(self, what: object) -> str:
-        """A server's or the library's own words, on one short line."""
+        """A server's or the library's own words, on one short line. Of HTML, only the title."""
         for field in ("error", "detail", "message"):
             what = what.get(field) or what if isinstance(what, dict) else what
-        words = "".join(c if c.isprintable() else " " for c in self._masked(str(what))[:300])
+        words = self._masked(str(what))
+        if re.match(r"\s*<(!doctype|\?xml|!--|html|head|body|h1)", words, re.I):
+            title = re.search(r"<(?:title|h1)>([^<]+)", words, re.I)
+            words = f"{_PAGE} ({title[1].strip()[:80]})" if title else _PAGE
+        words = "".join(c if c.isprintable() else " " for c in words[:300])
         return " ".join(words.split()).rstrip(".")
 
     def _refusal(self, status: int, body: object) -> str:
