@@ -107,7 +107,8 @@ def test_signals_while_solving_and_writing_lose_nothing(cli, tmp_path, monkeypat
     def signalled_solve(*arguments, progress, **options):
         def report(now):
             progress(now)
-            signal_twice()
+            if now.effort:  # Before any search there is no policy to keep.
+                signal_twice()
 
         return solve(*arguments, progress=report, **options)
 
@@ -152,3 +153,8 @@ def test_the_policy_is_written_though_the_terminal_has_gone(cli, tmp_path, monke
     monkeypatch.setattr(sys.modules["cardsbot.cli.solve"], "_print", hung_up)
     assert cli("solve", EXAMPLES / "keys.pomdp", "--out=p.npz")[0] == 2
     assert load_policy(tmp_path / "p.npz").n_states == 10
+
+
+def test_a_time_too_short_for_any_search_is_named(cli):
+    status, output, _ = cli("solve", EXAMPLES / "pump.pomdp", "--time=1e-9")
+    assert status == 0 and "before any search; give more --time" in output

@@ -209,7 +209,10 @@ def _print(model: "Model", solution: "Solution", as_json: bool) -> None:
     print(f"model    {repr(model).strip('<>').removeprefix('Model: ')}")
     print(f"{values:8} {solution.lower:.8g} to {solution.upper:.8g} (gap {gap:.3g})")
     print(f"vectors  {solution.vectors:,}")
-    print(f"stopped  after {solution.seconds:.2f} s: {_ENDINGS[solution.stopped]}", flush=True)
+    ending = _ENDINGS[solution.stopped]
+    if solution.stopped == "time" and solution.effort == 0:
+        ending += " while setting up, before any search; give more --time"
+    print(f"stopped  after {solution.seconds:.2f} s: {ending}", flush=True)
 
 
 def _save(policy: "Policy", out: Path, force: bool) -> None:
