@@ -418,7 +418,7 @@ class Trials(_Method):
         if not self._compact:
             self._room = _MOST_NUMBERS_UNCOMPRESSED
         self._value_range = max(float(np.ptp(self._upper_q)), self.upper - self.lower, 1e-300)
-        self._ws.work[0] = self._backups = self._work_at_last_gain = 0
+        self._ws.work[0] = self._backups = self._work_at_last_gain = self._counted_at = 0
         self._evaluation_due = 200 * int(compiled.n_transitions.sum())
         self._gain_share = _GAIN_SHARE
 
@@ -488,8 +488,9 @@ class Trials(_Method):
                 forget(self._bound, int(0.7 * self._room))
             else:
                 self.ended = "memory"
-        if self._compact:
-            count, self.is_closed = self._bound.alphas.count, self._bound.closed
+        self.is_closed = self._bound.closed
+        if self._compact and self.work > 1.1 * self._counted_at:  # Counting walks the whole graph.
+            count, self._counted_at = len(self._bound.needed()), self.work
             self.work_to_finish = work_to_compress(self._bound, count, self._spare_work)
 
     @property
@@ -581,11 +582,11 @@ class Tandem(Trials):
         """Finish the fast informed bound, and then grow the belief graph. Return its trials."""
         ws, gap = self._upper_ws, self.upper - self.lower
         if self._graph is None:
-            if self._iterate_relaxation(1e-3 * gap, self._upper_work - self._relaxation.work):
-                self._graph = UpperBound(self._compiled, self._upper_q, ws)
+            done = self._iterate_relaxation(1e-3 * gap, self._upper_work - self._relaxation.work)
             ws.work[0] = self._relaxation.work
-            if self._graph is not None:
+            if done:
                 del self._relaxation
+                self._graph = UpperBound(self._compiled, self._upper_q, ws)
         elif (owed := self._upper_work - int(ws.work[0])) > 0:
             replays = self._graph.improve(alphas, gap, owed)
             self.upper = min(self.upper, self._graph.value)
