@@ -17,6 +17,7 @@ With either, Q*(b, a) <= sum_s b(s) Q(s, a). Q is an array by row; see `momdp`. 
 iteration starts from the result of one pass from the last step back, which leaves nothing to do.
 """
 
+import mmap
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -52,10 +53,11 @@ class ValueIteration:
         self._operator, self._horizon = operator, 1 / (1 - discount)
         self.work = self._sweeps = 0
         self._damped = damped
-        self._values, self._residual = start.copy(), self._residual_of(start)
+        self._values, self._residual = _mapped_like(start), self._residual_of(start)
+        self._values[:] = start
 
     def _residual_of(self, values: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
-        out = np.empty_like(values) if out is None else out
+        out = _mapped_like(values) if out is None else out
         self.work += self._operator(values, out) + 2 * len(values) + 20_000
         out -= values
         return out
@@ -83,7 +85,8 @@ class ValueIteration:
             self._sweeps += 1
             if self._sweeps % _EXTRAPOLATE_EVERY == 0:
                 # Once the chain has mixed, each residual is g times the last: sum the series.
-                guess = self._values + self._residual * self._horizon
+                guess = np.multiply(self._residual, self._horizon, out=_mapped_like(self._values))
+                guess += self._values
                 residual = self._residual_of(guess)
                 if np.ptp(residual) * self._horizon < error:
                     self._values, self._residual = guess, residual
@@ -94,6 +97,12 @@ class ValueIteration:
             self._values += self._residual
             self._residual_of(self._values, out=self._residual)
         return True
+
+
+def _mapped_like(array: np.ndarray) -> np.ndarray:
+    """Return a new array whose memory, once freed, returns to the system and not to the heap."""
+    pages = mmap.mmap(-1, array.nbytes, access=mmap.ACCESS_COPY)
+    return np.frombuffer(pages).reshape(array.shape)
 
 
 def solve_linear(
