@@ -3,7 +3,7 @@ import shutil
 import sys
 import threading
 import time
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import NamedTuple
 
 import numba
@@ -397,14 +397,41 @@ def made(steps):
     return store.tables(make_game("regions"), ListenerParams(), Made, slowly, steps)
 
 
-def test_tables_asked_for_early_are_made_on_another_thread(load):
+@pytest.fixture
+def two_cores(monkeypatch):
+    monkeypatch.setattr(
+        store, "numba", SimpleNamespace(config=SimpleNamespace(NUMBA_NUM_THREADS=2))
+    )
+
+
+def test_tables_asked_for_early_are_made_on_another_thread(load, two_cores):
     with store.preparing(lambda: made(3)):
         assert made(2).thread == threading.current_thread().name != made(3).thread
 
 
-def test_tables_asked_for_early_are_abandoned_with_their_block(load, tmp_path):
+def test_tables_asked_for_early_are_abandoned_with_their_block(load, two_cores, tmp_path):
     before = threading.active_count(), sys.getswitchinterval()
     with pytest.raises(KeyboardInterrupt), store.preparing(lambda: made(10**4)):
         raise KeyboardInterrupt
     assert (threading.active_count(), sys.getswitchinterval()) == pytest.approx(before)
     assert not list(tmp_path.glob("policies/*"))
+
+
+def test_only_the_code_chosen_by_type_is_always_inlined(load):
+    module = load("""
+from typing import NamedTuple
+from cardsbot.base.jit import by_type, helper, implements, kernel
+class State(NamedTuple):
+    n: int
+@by_type
+def chosen(state): ...
+@helper
+def below(n):
+    return n + 1
+@implements(chosen, State)
+def own(state):
+    return below(state.n)
+run = kernel(lambda state: chosen(state))
+""")
+    assert module.run(module.State(1)) == 2
+    assert "alwaysinline" not in "".join(module.below.inspect_llvm().values())

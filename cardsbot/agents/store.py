@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, NoReturn
 
+import numba
 import numpy as np
 import scipy
 
@@ -74,6 +75,8 @@ def lending(given: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def preparing(ask: Callable[[], object]) -> Iterator[None]:
     """Work out a bot's tables on a second thread, while the block goes on to need others first.
 
+    With one core it does nothing, since that would only take more memory.
+
     Args:
         ask: A call that needs the tables. It is cut short at the first that are not in the cache.
     """
@@ -82,7 +85,8 @@ def preparing(ask: Callable[[], object]) -> Iterator[None]:
         token = _asking_early.set(early)
         try:
             with suppress(_Started):
-                ask()
+                if numba.config.NUMBA_NUM_THREADS > 1:
+                    ask()
         finally:
             _asking_early.reset(token)
         yield

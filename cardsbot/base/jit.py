@@ -26,6 +26,7 @@ and does not have a helper compiled anew."""
 _OPTIONS = {
     "_nrt": False,
     "error_model": "numpy",
+    "forceinline": False,  # A helper would otherwise inherit this from its first caller.
     "no_cfunc_wrapper": True,
     "pipeline_class": Compiler,
 }
