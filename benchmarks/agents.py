@@ -179,7 +179,7 @@ def check_ratios(output: str) -> None:
 
 
 def slowest_decision(game: Game, names: list[str]) -> float:
-    """In milliseconds, through `act`, with a partner that speaks on a tenth of the turns."""
+    """In milliseconds, through `act`, with a partner that speaks often, or just once."""
     rng, slowest = np.random.default_rng(SEED), 0.0
     for name in names:
         bot = make_agent(name)
@@ -192,7 +192,9 @@ def slowest_decision(game: Game, names: list[str]) -> float:
                 slowest = max(
                     slowest, perf_counter() - began if trial else 0
                 )  # The first loads code.
-                episode.step(action, game.say_card(rng.integers(9)) if rng.random() < 0.1 else 0)
+                # Frequent news puts off the planning of a whole route, which takes longest.
+                speaks = rng.random() < 0.1 if trial % 2 else episode.moves == 5
+                episode.step(action, game.say_card(rng.integers(9)) if speaks else 0)
     return 1000 * slowest
 
 

@@ -307,8 +307,8 @@ def measure(row: Row, colds: int) -> list[str]:
     for size in row.sizes[: colds * row.compiles]:
         with tempfile.TemporaryDirectory() as empty:
             cold.append(shown(run(row, size, CARDSBOT_CACHE=empty)))
-    # A new board is prepared once, so each of its sizes needs a run to warm the cache.
-    for size in row.sizes if row.make is board and row.compiles else row.sizes[:1]:
+    # A new board is prepared once, and a larger job may need more kernels than the smallest.
+    for size in row.sizes if row.make is board and row.compiles else row.sizes[:2]:
         run(row, size)
     warm = [shown(run(row, size)) for size in row.sizes]
     return [row.name, f"{row.usual:,} {row.unit}", "; ".join(cold), *warm]
