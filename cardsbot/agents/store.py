@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any, NoReturn
 
 import numba
@@ -82,13 +82,11 @@ def preparing(ask: Callable[[], object]) -> Iterator[None]:
     """
     early = _Early()
     try:
-        token = _asking_early.set(early)
-        try:
+        if numba.config.NUMBA_NUM_THREADS > 1:
+            asking = copy_context()
+            asking.run(_asking_early.set, early)
             with suppress(_Started):
-                if numba.config.NUMBA_NUM_THREADS > 1:
-                    ask()
-        finally:
-            _asking_early.reset(token)
+                asking.run(ask)
         yield
     finally:
         early.cancel()

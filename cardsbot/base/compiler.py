@@ -162,7 +162,7 @@ class _Library(codegen.JITCodeLibrary):
     def _pass_builder(self) -> Any:
         """Return LLVM's -O2, with loops vectorised and not unrolled.
 
-        That takes half the time of Numba's -O3, and the code is within a twentieth as fast.
+        That takes about half the time of Numba's -O3, and the code is at most a tenth slower.
         """
         tuning = llvm.create_pipeline_tuning_options(speed_level=min(int(numba.config.OPT), 2))
         tuning.loop_vectorization = bool(numba.config.LOOP_VECTORIZE)

@@ -233,8 +233,8 @@ def solve(
         second_core.share(bound_toy_model)
     elif method == "trials" and threads > 1:
         second_core.share(prune_toy_model, *PRUNING_KERNELS)
-    # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
     abandon = _Abandon(lambda: interrupted and not (latest and latest.effort))
+    # Solving has a thread of its own, so that Ctrl-C never lands in the middle of a change.
     with (
         event.install_listener("numba:compiler_lock", clock),
         event.install_listener("numba:compile", abandon),

@@ -50,18 +50,16 @@ def answer(state: DialogueState, question: Utterance) -> list[Utterance]:
 
 def name_share(state: DialogueState) -> list[Utterance]:
     """Return the answer to "which side do you want?": its share, or else the best half."""
-    if state.card >= 0:
-        return answer(state, Utterance("ask_card"))
     if state.own_share is not None:
         return [Utterance("i_search", state.own_share)]
-    halves = state.tables.halves if state.shares is None else _NO_PLACE[:0]
+    if state.shares is not None:  # It has a share, but no words for it.
+        return [Utterance("dont_know")]
+    halves = state.tables.halves
     return _weigh(state, _situation(state), "i_search", halves) or [Utterance("dont_know")]
 
 
 def name_searched(state: DialogueState) -> list[Utterance]:
     """Return the answer to "where have you looked?": the best report of an area, if it has one."""
-    if state.card >= 0:
-        return answer(state, Utterance("ask_card"))
     unsearched = state.navigator.unsearched
     areas = state.tables.reportable(unsearched, np.zeros_like(unsearched))
     return _weigh(state, _situation(state), "card_not_at", areas) or [Utterance("dont_know")]

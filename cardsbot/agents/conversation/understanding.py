@@ -21,6 +21,8 @@ def listen(state: DialogueState, text: str) -> list[Utterance]:
     partner.hear_text(None if own_words and len(acts) == 1 else own_words)
     unread_question = "?" in text and not {*QUESTIONS, *PLANS, "card_at", "found"} & {*acts}
     if state.asked in ("swap", "ask_share", "ask_searched") and {*acts} <= {"ask_card"}:
+        if state.card >= 0:
+            return answer(state, Utterance("ask_card"))
         return name_searched(state) if state.asked == "ask_searched" else name_share(state)
     if not utterances:
         partner.hear_unread()
